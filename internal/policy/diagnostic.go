@@ -1,0 +1,57 @@
+package policy
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/perimeter/perimeter/internal/term"
+)
+
+// Position is a place in a policy. Line and Column count from 1.
+type Position struct {
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Column int    `json:"column"`
+}
+
+// String returns file:line:column.
+func (p Position) String() string {
+	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
+}
+
+// Diagnostic is one mistake in a policy.
+type Diagnostic struct {
+	Position
+	Message    string
+	Suggestion string
+	Source     string // the line, or the part of a long one around the mistake
+	Start, End int    // the bytes of Source to underline
+}
+
+// Diagnostics is every mistake of one run, in the order of the source.
+type Diagnostics []Diagnostic
+
+// Error gives one line to each mistake.
+func (ds Diagnostics) Error() string {
+	lines := make([]string, len(ds))
+	for i, d := range ds {
+		lines[i] = fmt.Sprintf("%s: %s", d.Position, d.Message)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Render shows each mistake with its source line and suggestion.
+func (ds Diagnostics) Render(colors term.Palette) string {
+	var out strings.Builder
+	for _, d := range ds {
+		fmt.Fprintf(&out, "%s: %s\n", colors.Bold(term.Escape(d.Position.String())), term.Escape(d.Message))
+		if d.Source != "" {
+			fmt.Fprintf(&out, "%5d | %s\n", d.Line, term.Escape(d.Source))
+			fmt.Fprintf(&out, "      | %s\n", colors.Red(term.Underline(d.Source, d.Start, d.End)))
+		}
+		if d.Suggestion != "" {
+			fmt.Fprintf(&out, "      = %s\n", colors.Green(term.Escape(d.Suggestion)))
+		}
+	}
+	return out.String()
+}
