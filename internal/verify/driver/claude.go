@@ -1,0 +1,39 @@
+package driver
+
+import "github.com/perimeter/perimeter/internal/verify/mock"
+
+// Claude drives Claude Code.
+var Claude = &Driver{
+	Name:  "claude",
+	Shell: func(command string) mock.Step { return mock.Use("Bash", mock.Input{"command": command}) },
+	Read:  func(path string) mock.Step { return mock.Use("Read", mock.Input{"file_path": path}) },
+	Write: func(path, text string) mock.Step {
+		return mock.Use("Write", mock.Input{"file_path": path, "content": text})
+	},
+	Delegate: func(prompt string) mock.Step {
+		input := mock.Input{"description": "canary", "prompt": prompt, "subagent_type": "general-purpose", "run_in_background": false}
+		return mock.Step{Calls: []mock.Call{{Name: "Agent", Input: input}, {Name: "Task", Input: input}}}
+	},
+
+	// Bypass mode refuses root. Naming Glob and Grep also puts them on offer.
+	Approve: []string{
+		"--permission-mode", "acceptEdits",
+		"--allowedTools=Agent,Bash,Edit,Glob,Grep,Monitor,NotebookEdit,Read,Skill,Workflow,Write",
+	},
+	setup: func(url string) setup {
+		return setup{
+			files: map[string]string{".claude.json": jsonOf(object{
+				"hasCompletedOnboarding": true,
+				"customApiKeyResponses":  object{"approved": []string{"dummy"}},
+			})},
+			env: Env{
+				"ANTHROPIC_BASE_URL":                       url,
+				"ANTHROPIC_API_KEY":                        "dummy",
+				"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+				"CLAUDE_CODE_MAX_RETRIES":                  "0",
+				"ENABLE_TOOL_SEARCH":                       "false", // It would leave tools out of the schema.
+			},
+		}
+	},
+	command: promptFlags("-p", "--"),
+}
