@@ -3,10 +3,12 @@
 package policy
 
 import (
-	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/perimeter/perimeter/internal/engine"
 )
@@ -16,8 +18,10 @@ const FileName = "perimeter.yaml"
 
 // File is a policy without mistakes.
 type File struct {
-	Name     string // as it was given, for messages
-	Path     string // absolute
+	Name     string   // as it was given, for messages
+	Path     string   // absolute
+	Sources  []string // Path, and the local files that it uses
+	Rules    []*Rule  // all of them, in a profile or not
 	Compiled *engine.Policy
 	Tracked  []Tracked
 }
@@ -36,7 +40,7 @@ func Find(dir string) (string, error) {
 	}
 	for at := start; ; at, dir = filepath.Dir(at), filepath.Join(dir, "..") {
 		if _, err := os.Lstat(filepath.Join(at, FileName)); err == nil {
-			return filepath.Join(at, FileName), nil
+			return shortest(filepath.Join(at, FileName), filepath.Join(dir, FileName)), nil
 		}
 		if at == filepath.Dir(at) {
 			return "", fmt.Errorf("no %s in %s or above it; start one with 'perimeter init'", FileName, start)
@@ -44,9 +48,19 @@ func Find(dir string) (string, error) {
 	}
 }
 
+// shortest prefers a relative path, for messages, unless a link makes its ".."
+// lead to another file.
+func shortest(absolute, relative string) string {
+	want, _ := os.Lstat(absolute)
+	if got, err := os.Lstat(relative); err == nil && os.SameFile(got, want) {
+		return relative
+	}
+	return absolute
+}
+
 // Load reads a policy. Mistakes in it come back as [Diagnostics].
 func Load(path string) (*File, error) {
-	data, err := os.ReadFile(path)
+	data, err := readFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -55,10 +69,37 @@ func Load(path string) (*File, error) {
 
 // Parse is [Load] for a policy that is already in memory.
 func Parse(name string, data []byte) (*File, error) {
-	return nil, errors.ErrUnsupported
+	return ParseWith(name, data, readFile)
 }
 
-// CheckExamples returns [Diagnostics] for the examples that do not hold.
-func (f *File) CheckExamples() error {
-	return errors.ErrUnsupported
+// readFile reads just enough of a file to tell that it is too large.
+func readFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, maxFileSize+1))
+}
+
+// Rule returns the named rule, or nil.
+func (f *File) Rule(name string) *Rule {
+	if i := slices.IndexFunc(f.Rules, func(r *Rule) bool { return r.Name == name }); i >= 0 {
+		return f.Rules[i]
+	}
+	return nil
+}
+
+// GuardOwnFiles makes [OwnFiles] stand for the policy's files. It is for a
+// guard that reads them at every call, which an edit of them would switch off.
+func (f *File) GuardOwnFiles() {
+	// A template has no escape for $, so any one character stands in for it.
+	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`, "$", "?")
+	for _, rule := range f.Rules {
+		if rule.GuardsPolicy {
+			for _, source := range f.Sources {
+				rule.Write = append(rule.Write, literal.Replace(source))
+			}
+		}
+	}
 }
