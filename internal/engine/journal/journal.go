@@ -1,0 +1,140 @@
+// Package journal keeps the log of what guards denied, asked about, noted or
+// failed at. The log is readable by its owner only, bounded in size, and safe
+// under concurrent writers.
+package journal
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// Version is the format of an entry.
+const Version = 1
+
+// Failure is the action of an entry about a guard that could not do its work.
+const Failure = "error"
+
+// Entry is one line of the log.
+type Entry struct {
+	Version int       `json:"v"`
+	Time    time.Time `json:"time"`
+	Action  string    `json:"action"` // deny, ask, log or error
+	Code    string    `json:"code"`
+	Rule    string    `json:"rule,omitempty"` // its name, which the code need not be
+	Profile string    `json:"profile,omitempty"`
+	Harness string    `json:"harness,omitempty"`
+	Task    string    `json:"task,omitempty"`
+	Session string    `json:"session,omitempty"`
+	Root    string    `json:"root,omitempty"`
+	Dir     string    `json:"dir,omitempty"`
+	Tool    string    `json:"tool,omitempty"`
+	Input   string    `json:"input,omitempty"` // the command or paths, never a file's content
+	Message string    `json:"message,omitempty"`
+
+	// Call is the same for every guard that judges one call. Guard tells the
+	// guards apart where the harness gives calls no id, and so a second guard
+	// from a second call.
+	Call  string `json:"call,omitempty"`
+	Guard string `json:"guard,omitempty"`
+}
+
+const (
+	maxFile = 4 << 20 // there are two: the current and the previous
+	maxText = 2 << 10 // of each field
+)
+
+// Path returns the current log file under perimeter's state directory.
+func Path(home string) string { return filepath.Join(home, "log", "current.jsonl") }
+
+func previousPath(home string) string { return filepath.Join(home, "log", "previous.jsonl") }
+
+// Append masks credentials in an entry and adds it to the log, unless another
+// guard has just logged the same call.
+func Append(home string, e Entry) error {
+	e.Version = Version
+	if e.Time.IsZero() {
+		e.Time = time.Now().UTC()
+	}
+	e.Input, e.Message = Mask(clip(e.Input, 4*maxText)), Mask(clip(e.Message, 4*maxText))
+	for _, text := range [...]*string{&e.Input, &e.Message, &e.Tool, &e.Dir, &e.Session} {
+		*text = clip(*text, maxText)
+	}
+	line := e.encode()
+
+	file, size, err := openCurrent(home, len(line))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	tail := make([]byte, min(size, tailSize))
+	if _, err := file.ReadAt(tail, size-int64(len(tail))); err != nil {
+		return err
+	}
+	if e.repeats(tail) {
+		return nil
+	}
+	if len(tail) > 0 && tail[len(tail)-1] != '\n' {
+		line = append([]byte{'\n'}, line...) // a full disk cut the last line short
+	}
+	_, err = file.Write(line)
+	return err
+}
+
+func (e *Entry) encode() []byte {
+	line, _ := json.Marshal(e) // strings and a valid time always encode
+	return append(line, '\n')
+}
+
+const (
+	tailSize = 16 << 10        // how far back a repeat is looked for
+	sameCall = 3 * time.Second // how far apart two guards judge one call
+)
+
+// repeats reports whether the end of the log already has the entry's call.
+func (e *Entry) repeats(tail []byte) bool {
+	if e.Call == "" {
+		return false
+	}
+	for line := range bytes.Lines(tail) {
+		var old Entry
+		if bytes.Contains(line, []byte(e.Call)) && json.Unmarshal(line, &old) == nil &&
+			old.Call == e.Call && (old.Action == e.Action || old.Action == "deny" && e.Action != Failure) &&
+			(e.Guard == "" || e.Guard != old.Guard) && e.Time.Sub(old.Time) < sameCall {
+			return true
+		}
+	}
+	return false
+}
+
+func clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "..."
+}
+
+// Read returns the log's entries, oldest first. A missing log has none, and a
+// damaged line is passed over.
+func Read(home string) ([]Entry, error) {
+	var entries []Entry
+	for _, path := range []string{previousPath(home), Path(home)} {
+		data, err := os.ReadFile(path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("read the log: %w", err)
+		}
+		for line := range bytes.Lines(data) {
+			var e Entry
+			if json.Unmarshal(line, &e) == nil && e.Version > 0 {
+				entries = append(entries, e)
+			}
+		}
+	}
+	return entries, nil
+}

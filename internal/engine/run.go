@@ -1,0 +1,129 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/perimeter/perimeter/internal/engine/harness"
+	"github.com/perimeter/perimeter/internal/engine/rules"
+	"github.com/perimeter/perimeter/internal/engine/shell"
+)
+
+// MaxPayload is the size of the largest payload that is judged.
+const MaxPayload = 64 << 20
+
+// deadline bounds one verdict. It is well inside a hook's timeout, because
+// most harnesses let a call run once that has passed.
+const deadline = hookTimeout / 2
+
+// Main runs the checker as the whole process.
+func Main(p *Policy) {
+	os.Exit(Run(p, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// Run is the checker: it judges the call in args or on stdin, prints the
+// reply, and returns the exit status. Whatever goes wrong, a panic included,
+// is answered as the profile's on_error says. Past its deadline it answers
+// and returns while the work goes on, so the process should then exit.
+func Run(p *Policy, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	return newChecker(p, nil, stdin, stdout, stderr).run(args)
+}
+
+// Refuse is [Run] for a policy that could not be loaded. Each call is denied
+// with the cause, unless args hold [OnErrorFlag] with the value allow.
+func Refuse(cause error, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	return newChecker(&Policy{}, cause, stdin, stdout, stderr).run(args)
+}
+
+// checker is one run of the checker.
+type checker struct {
+	options
+	policy   *Policy
+	profile  *rules.Profile
+	broken   error // why no call can be judged
+	world    shell.World
+	deadline time.Duration
+
+	stdin          io.Reader
+	stdout, stderr io.Writer
+}
+
+func newChecker(p *Policy, broken error, stdin io.Reader, stdout, stderr io.Writer) *checker {
+	return &checker{
+		policy: p, broken: broken, world: shell.Machine{}, deadline: deadline,
+		stdin: stdin, stdout: stdout, stderr: stderr,
+	}
+}
+
+func (c *checker) run(args []string) int {
+	var misuse error
+	c.options, misuse = parseOptions(args)
+	if errors.Is(misuse, flag.ErrHelp) {
+		io.WriteString(c.stdout, Usage)
+		return 0
+	}
+	c.chooseProfile()
+	c.broken = cmp.Or(c.broken, misuse)
+	if misuse != nil && c.profile.OnError == rules.Allow {
+		fmt.Fprintf(c.stderr, "perimeter-check: %v; the call was not judged (see --help)\n", misuse)
+	}
+
+	switch {
+	case c.supervise != "":
+		return c.runSupervision()
+	case c.event != "":
+		c.runSignals()
+		return 0
+	case c.serve:
+		return c.runServer()
+	}
+	reply, _ := c.answer(c.readPayload)
+	io.WriteString(c.stdout, reply.Stdout)
+	io.WriteString(c.stderr, reply.Stderr)
+	return reply.Exit
+}
+
+// chooseProfile finds the profile. Without one, a stand-in fails every call.
+func (c *checker) chooseProfile() {
+	if c.profile = c.policy.Rules.Profile(c.options.profile); c.profile != nil {
+		return
+	}
+	c.profile = &rules.Profile{Name: c.options.profile, OnError: rules.Deny}
+	if c.onError == rules.Allow.String() {
+		c.profile.OnError = rules.Allow
+	}
+	var names []string
+	for _, p := range c.policy.Rules.Profiles {
+		names = append(names, p.Name)
+	}
+	c.broken = cmp.Or(c.broken, fmt.Errorf("the policy has no profile %q, only: %s", c.options.profile, strings.Join(names, ", ")))
+}
+
+// readPayload reads and decodes the call. The payload is nil if nothing was read.
+func (c *checker) readPayload() (*harness.Payload, error) {
+	if c.direct {
+		return harness.Direct(c.registered(), c.tool), nil
+	}
+	data, err := io.ReadAll(io.LimitReader(c.stdin, MaxPayload+1))
+	if err != nil {
+		return nil, fmt.Errorf("read the payload: %w", err)
+	}
+	if len(data) > MaxPayload {
+		_, _ = io.Copy(io.Discard, c.stdin) // a harness may take a broken pipe for a crash
+	}
+	return c.decode(data)
+}
+
+func (c *checker) decode(data []byte) (*harness.Payload, error) {
+	p, err := harness.Decode(c.registered(), data)
+	if len(data) > MaxPayload {
+		err = fmt.Errorf("the payload is over the limit of %d MiB", MaxPayload>>20)
+	}
+	return p, err
+}
