@@ -1,0 +1,11 @@
+/** The adapter's settings: engine.Adapter, which the generator puts before the bundle. */
+declare const PERIMETER: {
+	readonly command: readonly [string, ...string[]];
+	readonly failClosed: boolean;
+	readonly remedy: string;
+	readonly timeoutMs: number;
+	readonly events?: readonly string[];
+	readonly supervised?: boolean;
+	readonly remove?: readonly string[];
+	readonly unlock?: readonly string[];
+};
