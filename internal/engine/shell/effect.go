@@ -1,4 +1,3 @@
-// Package shell works out what a tool call would do, without doing any of it.
 package shell
 
 // Input is what a tool call asks for. Paths may be relative to Dir.
@@ -41,6 +40,11 @@ type Effect struct {
 	Name string // the program, absolute path, branch or unparsable text
 	Dir  string // where it happens
 	Span Span
+
+	Command *Command // of a Run
+	Glob    bool     // Name is a pattern for files or branches that were not listed
+	Tree    bool     // a Write that reaches everything under Name
+	From    string   // of a Tree: the directory that is copied there; empty for a removal
 }
 
 // Span is the range of bytes in the call's command that causes an effect.
@@ -51,19 +55,22 @@ type Span struct {
 
 // String describes the effect for a person, such as "run git pull --rebase".
 func (e Effect) String() string {
-	return e.Kind.String() + " " + e.Name
+	if e.Command != nil {
+		return "run " + e.Command.String()
+	}
+	return e.Kind.String() + " " + Display(e.Name)
 }
 
 // Position is a set of facts about where a program stands in a command.
 type Position uint8
 
-// The positions. Background, Piped and Redirected hold for the whole command.
+// The positions.
 const (
 	Nested     Position = 1 << iota // in a group, branch, loop, function, substitution or other shell
-	Background                      // with &, nohup or disown
+	Background                      // with &, or behind nohup and its like
 	Piped
 	Redirected
-	Wrapped    // behind a wrapper other than exec or an assignment, or beside a substitution
+	Wrapped    // behind a wrapper other than exec or an assignment, or with a substitution
 	Bundled    // not the last step, or after a step that is not allowed setup
 	Persistent // in the calling shell's own process
 	Direct     // not Nested

@@ -1,0 +1,232 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// call walks a simple command, once more for each other value that a variable
+// in it may have.
+func (w *walker) call(call *syntax.CallExpr) {
+	w.ambiguous = ""
+	substituted := w.substituted
+	argv := w.fields(call.Args)
+	if name := w.ambiguous; name != "" {
+		for _, other := range w.values[name].others {
+			w.subshell(Nested, func() {
+				w.stdout = nil
+				w.set(name, other)
+				w.call(call)
+			})
+		}
+	}
+	if len(argv) == 0 {
+		w.step(nil)
+		for _, as := range call.Assigns {
+			w.assign(as)
+		}
+		return
+	}
+	if len(call.Assigns) > 0 || w.substituted > substituted {
+		w.position |= Wrapped
+	}
+	w.judgeSpelling(call.Args[0], argv)
+
+	saved := make([]binding, len(call.Assigns))
+	for i, as := range call.Assigns {
+		saved[i] = binding{as.Name.Value, w.values[as.Name.Value]}
+		w.assign(as)
+	}
+	if !w.callFunction(argv) {
+		w.run(argv, nil)
+	}
+	w.restore(saved)
+}
+
+// judgeSpelling handles a program whose name is not written out. One held in a
+// variable counts as nested. One left to a glob or braces may be any program.
+func (w *walker) judgeSpelling(source *syntax.Word, argv []word) {
+	if _, ok := plain(source); ok {
+		return
+	}
+	last := source.Parts[len(source.Parts)-1]
+	if quoted, ok := last.(*syntax.DblQuoted); ok && len(quoted.Parts) > 0 {
+		last = quoted.Parts[len(quoted.Parts)-1]
+	}
+	switch last := last.(type) {
+	case *syntax.ParamExp:
+		w.step(nil)
+		w.position |= Nested
+	case *syntax.Lit:
+		if strings.ContainsAny(last.Value, "*?[{") {
+			name := argv[0]
+			w.effects = append(w.effects, Effect{Kind: Unparsable, Name: name.text, Glob: true, Dir: w.dir, Span: name.span})
+		}
+	}
+}
+
+// run records that argv runs, behind wrapper if there is one, and all that
+// follows from its arguments.
+func (w *walker) run(argv []word, wrapper *Command) {
+	if len(argv) == 0 || !w.spend(1+len(argv)/4) || !w.descend() {
+		return
+	}
+	defer w.ascend()
+	if strings.Contains(argv[0].text, "/") {
+		w.position &^= Persistent
+	}
+	c := w.newCommand(argv)
+	if wrapper == nil {
+		c.before = w.step(c)
+	} else {
+		c.before, wrapper.wrapped = wrapper.before, c
+	}
+	for _, option := range c.Options {
+		if option.role == roleDir {
+			c.Dir = Join(c.Dir, option.Value)
+		}
+	}
+	span := Span{argv[0].span.Start, max(argv[len(argv)-1].span.End, argv[0].span.End)}
+	w.effects = append(w.effects, Effect{Kind: Run, Name: c.Name, Dir: c.Dir, Span: span, Command: c})
+	if w.builtin(c) {
+		return
+	}
+	if c.Dir != w.dir {
+		defer func(dir string) { w.dir = dir }(w.dir)
+		w.dir = c.Dir
+	}
+	switch c.Name {
+	case "git":
+		w.git(c)
+	case "find":
+		w.find(c)
+	case "xargs":
+		w.xargs(c)
+	default:
+		w.follow(c)
+	}
+}
+
+// follow acts on the role of each argument.
+func (w *walker) follow(c *Command) {
+	w.files(c)
+	ran := false
+	for _, option := range c.Options {
+		ran = w.runOption(c, option) || ran
+	}
+	if !ran && !w.runRest(c) {
+		w.print(c)
+	}
+}
+
+// runOption runs the script or code that an option holds, if it holds any.
+func (w *walker) runOption(c *Command, option Option) bool {
+	value := word{option.Value, option.span}
+	switch option.role {
+	case roleScript:
+		w.childShell(value, nil)
+	case roleSplit:
+		value.text += ` "$@"`
+		w.childShell(value, slices.Concat([]string{c.Name}, texts(c.rest)))
+	case roleCode:
+		w.print(c)
+	default:
+		return false
+	}
+	return true
+}
+
+// runRest runs the command or script that the operands hold, if they hold one.
+func (w *walker) runRest(c *Command) bool {
+	switch r := c.nextRole(); r {
+	case roleCommand, roleBackground, roleExec:
+		position := Wrapped
+		if r == roleBackground {
+			position = Background
+		} else if r == roleExec {
+			position = 0
+		}
+		if len(c.rest) > 0 && c.rest[0].text == "-" { // env's old spelling of -i
+			c.rest = c.rest[1:]
+		}
+		w.subshell(position, func() { w.run(w.takeAssignments(c.rest), c) })
+	case roleBuiltin:
+		w.position |= Wrapped
+		w.run(c.rest, c)
+	case roleEval:
+		w.script(joined(c.rest))
+	case roleScript:
+		if strings.Contains(c.form(), roleScript+repeats) {
+			w.childShell(joined(c.rest), nil)
+		} else if len(c.rest) > 0 {
+			w.childShell(c.rest[0], scriptParams(c.Name, c.rest[1:]))
+		}
+	case roleShellFile, roleCodeFile:
+		w.runFile(c, r)
+	case roleParam:
+		c.rest = slices.Concat([]word{{"-", c.argv[0].span}}, wordsOf(c.operands()))
+		c.Operands = c.Operands[:c.ownOperands]
+		w.runFile(c, roleShellFile)
+	default:
+		return false
+	}
+	return len(c.rest) > 0
+}
+
+func wordsOf(operands []Operand) []word {
+	words := make([]word, len(operands))
+	for i, operand := range operands {
+		words[i] = operand.word
+	}
+	return words
+}
+
+// scriptParams returns $0 and on for the words after sh -c SCRIPT.
+func scriptParams(shell string, words []word) []string {
+	if len(words) == 0 {
+		return []string{shell}
+	}
+	return texts(words)
+}
+
+func (w *walker) childShell(script word, params []string) {
+	w.subshell(0, func() {
+		w.params = params
+		w.script(script)
+	})
+}
+
+// runFile follows an interpreter that is given a file, or none. A file on
+// disk is not opened, but one that the command itself supplies is walked.
+func (w *walker) runFile(c *Command, r role) {
+	if len(c.rest) == 0 {
+		c.rest = []word{{"-", c.argv[0].span}}
+	}
+	file := c.rest[0]
+	content, supplied := w.contents(file.text)
+	if !supplied {
+		w.touch(Read, file)
+		w.subshell(Nested, func() {
+			// The interpreter does not search PATH for it.
+			if !strings.Contains(file.text, "/") {
+				file.text = "./" + file.text
+			}
+			w.run(slices.Concat([]word{file}, c.rest[1:]), nil)
+		})
+		return
+	}
+	// To a pattern, the text is the operand: that is how "sh $(curl)" matches.
+	c.Operands = append(c.Operands, Operand{word: word{content, file.span}})
+	w.stdin = nil
+	switch script := (word{content, file.span}); {
+	case r == roleCodeFile:
+		w.inline(script)
+		w.print(c)
+	case c.Name == "source" || c.Name == ".":
+		w.script(script)
+	default:
+		w.childShell(script, texts(c.rest))
+	}
+}
