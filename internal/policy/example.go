@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/perimeter/perimeter/internal/engine/harness"
 	"github.com/perimeter/perimeter/internal/engine/rules"
 	"github.com/perimeter/perimeter/internal/engine/shell"
 )
@@ -84,6 +85,9 @@ func (f *File) Call(e *Example) *rules.Call {
 		call.Class, call.Reads = rules.ClassRead, []string{e.Read}
 	case e.Write != "":
 		call.Class, call.Writes = rules.ClassWrite, []string{e.Write}
+	default:
+		// With no input the call is incomplete, but its class is all that counts.
+		call, _ = harness.Direct(e.Harness, e.Tool).Call(shell.BlankRoot, f.Compiled.Tools, shell.Blank{})
 	}
 	return call
 }

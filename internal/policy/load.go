@@ -89,7 +89,7 @@ func (l *loader) load(name string, data []byte) *File {
 }
 
 func (l *loader) declareVariables(table *node) {
-	l.variables = []string{"root", "main"}
+	l.variables = []string{"root", "checkout", "main"}
 	if table != nil {
 		for _, p := range table.pairs {
 			l.variables = append(l.variables, p.key.text)

@@ -63,6 +63,7 @@ var ruleKeys = object("a rule", func(r *ruleDraft) []key {
 		locatedList.key("except", &r.except, "Commands, files or branches that the rule lets through."),
 		positionsForm.key("as", &r.As, "Match a command only where it stands in one of these positions."),
 		patternsForm.key("after", &r.After, "Setup steps that do not make a command bundled."),
+		pathsForm.key("in", &r.In, "Match a command only if it works in one of these directories."),
 		actionForm.key("action", &r.Action, "deny (the default), ask a person, or only log."),
 		messagesForm.key("message", &r.Messages, "What the agent is told. It may hold {tool} and {match}."),
 		examplesForm.key("examples", &r.examples, "Calls that this rule must deny or allow, checked by generate and test."),
@@ -167,7 +168,7 @@ func (l *loader) parsePath(template string) ([]string, error) {
 	if err := checkGlob(template); err != nil {
 		return nil, err
 	}
-	return []string{template}, nil
+	return rules.ExpandBraces(template), nil
 }
 
 // finishRule completes a draft and checks it as a whole.

@@ -1,7 +1,8 @@
 package rules
 
 import (
-	"errors"
+	"slices"
+	"strings"
 
 	"github.com/perimeter/perimeter/internal/engine/shell"
 )
@@ -38,23 +39,195 @@ type Pass struct {
 	Detail string // the pattern, label, scope or variable
 }
 
-// Decide judges a call. It fails when the call passes a limit or git does not
-// answer; the profile's OnError then decides.
+// Decide judges a call. Each effect goes to the first rule that matches it,
+// and the strictest of those rules gives the verdict: a logged command cannot
+// shield a denied one beside it.
+//
+// Decide fails when the call passes a limit or git does not answer, unless it
+// has found a reason to deny by then; the profile's OnError then decides.
 func (j *Judge) Decide(call *Call) (Verdict, error) {
-	return Verdict{}, errors.ErrUnsupported
+	t := trial{Judge: j, call: call}
+	return t.decide()
 }
 
-// Explain is Decide with the call's effects and the rules that nearly matched.
+// Explain is Decide with all the call's effects and the rules that nearly matched.
 func (j *Judge) Explain(call *Call) (Explanation, error) {
-	return Explanation{}, errors.ErrUnsupported
+	t := trial{Judge: j, call: call, explaining: true}
+	verdict, err := t.decide()
+	return Explanation{verdict, t.effects, t.passes}, err
 }
 
 // InScope reports whether the checkout is in scope. A nil scope always is.
 func (j *Judge) InScope(scope *Scope) bool {
-	return scope == nil
+	return (&trial{Judge: j}).inScope(scope)
 }
 
-// Expand fills in a template, as [Var] describes.
+// Expand fills in a template, as [Var] describes. It returns "" if a variable
+// in it is not set.
 func (j *Judge) Expand(template string) string {
-	return template
+	return (&trial{Judge: j}).expand(template)
+}
+
+// trial is the judging of one call.
+type trial struct {
+	*Judge
+	call       *Call
+	effects    []shell.Effect
+	explaining bool
+	passes     []Pass
+
+	// What has been learnt of the world.
+	main     string
+	resolved map[string]string
+	listed   int
+}
+
+func (t *trial) decide() (verdict Verdict, err error) {
+	t.effects, err = t.analyzer().Effects(&t.call.Input)
+	// The tool's name is judged like one more effect, before the others.
+	var taken []int
+	for _, rule := range t.Profile.Rules {
+		for i := -1; i < len(t.effects); i++ {
+			effect := &noEffect
+			if i >= 0 {
+				effect = &t.effects[i]
+			}
+			match, ok := t.match(rule, effect)
+			if !ok || slices.Contains(taken, i) {
+				continue
+			}
+			if !t.applies(rule, effect) {
+				break
+			}
+			if verdict.Rule == nil || rule.Action > verdict.Action {
+				verdict = Verdict{rule.Action, rule, t.message(rule, match), *effect}
+			}
+			if verdict.Action == Deny {
+				return verdict, nil
+			}
+			taken = append(taken, i)
+		}
+	}
+	return verdict, err
+}
+
+var noEffect shell.Effect
+
+// analyzer spares the work on kinds of effect that no rule is about.
+func (t *trial) analyzer() *shell.Analyzer {
+	skip := !t.explaining
+	a := &shell.Analyzer{World: t.World, Programs: t.Set.Programs, SkipReads: skip, SkipWrites: skip, SkipPushes: skip}
+	for _, rule := range t.Profile.Rules {
+		a.SkipReads = a.SkipReads && len(rule.Read) == 0
+		a.SkipWrites = a.SkipWrites && len(rule.Write) == 0
+		a.SkipPushes = a.SkipPushes && len(rule.Push) == 0
+	}
+	return a
+}
+
+// match returns what a rule finds in one effect, for its message.
+func (t *trial) match(rule *Rule, effect *shell.Effect) (string, bool) {
+	switch {
+	case effect.Kind == shell.Run && len(rule.Run) > 0:
+		return t.matchRun(rule, effect)
+	case effect.Kind == shell.Read && len(rule.Read) > 0:
+		return t.touches(rule, rule.Read, effect)
+	case effect.Kind == shell.Write && len(rule.Write) > 0:
+		return t.touches(rule, rule.Write, effect)
+	case effect.Kind == shell.Push && len(rule.Push) > 0:
+		return t.matchPush(rule, effect)
+	case effect.Kind == shell.Unparsable && len(rule.Unparsable) > 0:
+		return named(rule, effect)
+	case effect == &noEffect && rule.Tool != nil:
+		return t.matchTool(rule)
+	}
+	return "", false
+}
+
+func (t *trial) matchRun(rule *Rule, effect *shell.Effect) (string, bool) {
+	c := effect.Command
+	if _, ok := t.runs(rule.Run, c); !ok {
+		return "", false
+	}
+	isSetup := func(step *shell.Command) bool {
+		_, ok := t.runs(rule.After, step)
+		return ok
+	}
+	if rule.As != 0 && !c.At(rule.As, isSetup) {
+		return "", false
+	}
+	isIn := func(template string) bool { return t.isPath(template, c.Dir) || t.isPath(template, t.resolve(c.Dir)) }
+	if len(rule.In) > 0 && !slices.ContainsFunc(rule.In, isIn) {
+		return "", false
+	}
+	if except, ok := t.runs(rule.Except, c); ok {
+		t.pass(rule, effect, "except", except.Text)
+		return "", false
+	}
+	return c.String(), true
+}
+
+func (t *trial) matchPush(rule *Rule, effect *shell.Effect) (string, bool) {
+	for _, glob := range rule.Push {
+		branch := effect.Name
+		if effect.Glob && matchText(branch, glob) {
+			branch = glob
+		} else if !matchText(glob, branch) {
+			continue
+		}
+		i := slices.IndexFunc(rule.Except, func(except Pattern) bool { return matchText(except.Text, branch) })
+		if i < 0 {
+			return branch, true
+		}
+		t.pass(rule, effect, "except", rule.Except[i].Text)
+	}
+	return "", false
+}
+
+func (t *trial) matchTool(rule *Rule) (string, bool) {
+	match, ok := rule.Tool.match(t.call)
+	if !ok {
+		return "", false
+	}
+	if label, exempt := rule.Tool.exemption(t.call); exempt {
+		t.pass(rule, &noEffect, "exempt", label)
+		return "", false
+	}
+	return match, true
+}
+
+// applies reports whether a rule that has matched is in force here.
+func (t *trial) applies(rule *Rule, effect *shell.Effect) bool {
+	switch {
+	case rule.Escape != "" && t.World.Getenv(rule.Escape) == "1":
+		t.pass(rule, effect, "escape", rule.Escape)
+	case !t.inScope(rule.Scope):
+		t.pass(rule, effect, "scope", rule.Scope.Name)
+	default:
+		return true
+	}
+	return false
+}
+
+func (t *trial) pass(rule *Rule, effect *shell.Effect, by, detail string) {
+	if pass := (Pass{rule, *effect, by, detail}); t.explaining && !slices.Contains(t.passes[max(0, len(t.passes)-1):], pass) {
+		t.passes = append(t.passes, pass)
+	}
+}
+
+// maxMatch keeps a message short when what matched is a long command.
+const maxMatch = 120
+
+func (t *trial) message(rule *Rule, match string) string {
+	text := "Not allowed by this checkout's policy."
+	if i := slices.IndexFunc(rule.Messages, func(m Message) bool { return m.IfExists == "" || t.exists(m.IfExists) }); i >= 0 {
+		text = rule.Messages[i].Text
+	}
+	match = shell.Display(strings.TrimPrefix(match, t.Root+"/"))
+	if len(match) > maxMatch {
+		match = strings.ToValidUTF8(match[:maxMatch], "") + "…"
+	}
+	text = strings.NewReplacer("{tool}", t.call.Tool, "{match}", match).Replace(text)
+	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
+	return "[" + rule.Reason() + "] " + strings.Join(lines, " ")
 }

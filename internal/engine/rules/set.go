@@ -14,9 +14,9 @@ type Set struct {
 }
 
 // Var names a template. A template is text with $name, ${name} and
-// ${name:-default}, and may start with ~. A name is a Var, one of root (the
-// guarded checkout) and main (its main checkout), or an environment variable.
-// A Var called root may use $root for the checkout that it overrides.
+// ${name:-default}, and may start with ~. A name is a Var, one of checkout
+// (the guarded one), main (its main checkout) and root, or an environment
+// variable. Scopes start at root: the checkout, unless a Var of that name moves it.
 type Var struct {
 	Name, Value string
 }
@@ -59,6 +59,7 @@ type Rule struct {
 	Run   []Pattern
 	As    shell.Position // if not zero, a run must have one of these
 	After []Pattern      // setup steps that do not make a run Bundled
+	In    []string       // if not empty, path templates of which one holds a run's directory
 
 	// Path templates. Without a slash, a glob on the file's own name; else a
 	// glob on its path, which starts at the root unless it is absolute.
