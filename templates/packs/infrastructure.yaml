@@ -1,0 +1,54 @@
+# Changes to live infrastructure and data: terraform, kubectl, docker, dropped databases.
+
+rules:
+  terraform-change:
+    run:
+      - '{terraform,tofu,terragrunt} {apply,destroy,import,taint,force-unlock}'
+      - '{terraform,tofu,terragrunt} state {rm,mv,push}'
+      - pulumi {up,destroy}
+      - cdk {deploy,destroy}
+    except: ['* --help', '* -help']
+    message: Make a plan and show it. A person applies it.
+    examples:
+      deny: [terraform -chdir=prod apply -auto-approve]
+      allow: [terraform plan -destroy, terraform state list]
+
+  cluster-change:
+    run:
+      - kubectl {apply,delete,drain,replace,patch,scale,edit}
+      - kubectl rollout {restart,undo}
+      - helm {install,upgrade,uninstall,delete,rollback}
+    except: ['* --dry-run', '* --help']
+    message: Leave the cluster as it is. Show the change with kubectl diff or --dry-run.
+    examples:
+      deny: [kubectl -n shop delete pod web-0]
+      allow: [kubectl get pods, kubectl apply --dry-run=server -f app.yaml]
+
+  docker-data-loss:
+    run:
+      - '{docker,podman} {system,volume} prune'
+      - '{docker,podman} volume {rm,remove}'
+      - '{docker,podman} compose down -v'
+      - '{docker,podman} compose down --volumes'
+      - docker-compose down -v
+      - docker-compose down --volumes
+    except: ['* --help']
+    message: Volumes may hold data of others. Stop or remove your own containers, and leave their volumes.
+    examples:
+      deny: [docker system prune -af, docker compose -f dev.yaml down -v]
+      allow: [docker compose down, docker run -v .:/src alpine true]
+
+  database-drop:
+    run:
+      - dropdb
+      - mysqladmin ... drop
+      - '{psql,mysql,mariadb,sqlite3} ... "{,*[;\n],*; }{DROP,drop} {DATABASE,database,SCHEMA,schema,TABLE,table} *"'
+      - '{psql,mysql,mariadb} ... "{,*[;\n],*; }{TRUNCATE,truncate} *"'
+      - '{mongo,mongosh} ... *dropDatabase*'
+      - redis-cli ... {FLUSHALL,flushall,FLUSHDB,flushdb}
+      - prisma migrate reset
+      - '{rails,rake} ... db:{drop,reset}'
+    message: Dropped data cannot be brought back. Write a migration, or report what should go.
+    examples:
+      deny: ['psql -h db -c "DROP TABLE users"', redis-cli flushall, npx prisma migrate reset]
+      allow: ['psql -c "SELECT 1"', 'grep -r "DROP TABLE" migrations']
