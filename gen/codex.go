@@ -1,0 +1,83 @@
+package gen
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/perimeter/perimeter/internal/settings"
+)
+
+// Codex ignores a linked worktree's hooks, and skips any other project hook
+// until a person trusts it. So an install registers by flags alone.
+var codex = Harness{
+	Name:    "codex",
+	Tracked: ".codex/hooks.json",
+	notice:  systemNotice,
+	suffix:  ".hooks.json",
+	hook:    blocking,
+
+	launch: func(t *Target, _ Site) (Launch, error) {
+		// Keystrokes sent to a terminal session reach no hook.
+		args := []string{"--enable", "hooks", "--disable", "unified_exec_tty"}
+		var trust []string
+		for event, hooks := range settings.ByEvent(t.Fragment().Hooks) {
+			var groups []string
+			for i, hook := range hooks {
+				groups = append(groups, codexGroup(hook.Handler))
+				trust = append(trust, fmt.Sprintf(`"/<session-flags>/config.toml:%s:%d:0"={enabled=true,trusted_hash="%s"}`,
+					snake(event), i, codexHash(hook)))
+			}
+			args = append(args, "-c", fmt.Sprintf("hooks.%s=[%s]", event, strings.Join(groups, ",")))
+		}
+		args = append(args, "-c", "hooks.state={"+strings.Join(trust, ",")+"}")
+		for _, setting := range codexRemovals(t.Remove) {
+			args = append(args, "-c", setting)
+		}
+		return Launch{Args: args, Required: "Codex runs no project hook that a person has not trusted"}, nil
+	},
+}
+
+// codexGroup is a group of one handler in TOML, whose strings are JSON's.
+func codexGroup(h settings.Handler) string {
+	fields := fmt.Sprintf(`type="command",command=%s,timeout=%d`, compactJSON(h.Command), h.Timeout)
+	if h.OnFailure != "" {
+		fields += ",onFailure=" + compactJSON(h.OnFailure)
+	}
+	return "{hooks=[{" + fields + "}]}"
+}
+
+// codexHash is the digest by which Codex knows a trusted hook.
+func codexHash(hook settings.Hook) string {
+	handler := map[string]any{"type": "command", "command": hook.Handler.Command, "timeout": hook.Handler.Timeout, "async": false}
+	if hook.Handler.OnFailure != "" {
+		handler["onFailure"] = hook.Handler.OnFailure
+	}
+	identity := compactJSON(map[string]any{"event_name": snake(hook.Event), "hooks": []any{handler}})
+	return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(identity)))
+}
+
+// codexRemovals returns the settings that hide tools. Codex has no general
+// switch; a tool without one of its own is left to the hook.
+func codexRemovals(tools []string) []string {
+	var found []string
+	for _, s := range []struct{ tool, setting string }{
+		{"spawn_agent", "agents.enabled=false"},
+		{"view_image", "features.view_image=false"},
+		{"web_search", `web_search="disabled"`},
+	} {
+		if slices.ContainsFunc(tools, func(tool string) bool { return strings.HasSuffix(tool, s.tool) }) {
+			found = append(found, s.setting)
+		}
+	}
+	return found
+}
+
+var wordBreak = regexp.MustCompile(`([a-z])([A-Z])`)
+
+// snake turns PreToolUse into pre_tool_use.
+func snake(name string) string {
+	return strings.ToLower(wordBreak.ReplaceAllString(name, "${1}_$2"))
+}

@@ -1,0 +1,45 @@
+package gen
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/perimeter/perimeter/internal/engine"
+	"github.com/perimeter/perimeter/internal/settings"
+)
+
+var copilot = Harness{
+	Name:    "copilot",
+	Local:   ".github/hooks/perimeter.local.json",
+	Tracked: ".github/hooks/perimeter.json",
+	Switches: []Switch{
+		{Files: []string{".github/copilot/settings.local.json", ".github/copilot/settings.json"}, Key: "disableAllHooks", Off: true},
+		{Files: []string{".claude/settings.local.json", ".claude/settings.json"}, Key: "disableAllHooks", Off: true},
+	},
+	notice: func(message string) any { return map[string]string{"additionalContext": message} },
+	suffix: ".hooks.json",
+	values: []settings.Value{{Key: "version", Value: 1, Shared: true}},
+
+	hook: func(h engine.Hook, line string, _ bool) settings.Hook {
+		return settings.Hook{Event: h.Event, Flat: true,
+			Handler: settings.Handler{Type: "command", Bash: line, TimeoutSec: int(h.Timeout.Seconds())}}
+	},
+
+	// A plugin needs no trust.
+	launch: func(t *Target, site Site) (Launch, error) {
+		hooks, err := t.document()
+		dir := filepath.Join(site.Dir, "plugin")
+		launch := Launch{
+			Args: []string{"--plugin-dir", dir},
+			Files: []File{
+				{filepath.Join(dir, "hooks.json"), hooks},
+				{filepath.Join(dir, "plugin.json"), []byte(`{"name": "perimeter", "hooks": "hooks.json"}` + "\n")},
+			},
+			Required: "Copilot skips project hooks in a folder that it does not trust",
+		}
+		if len(t.Remove) > 0 {
+			launch.Args = append([]string{"--excluded-tools=" + strings.Join(t.Remove, ",")}, launch.Args...)
+		}
+		return launch, err
+	},
+}

@@ -1,0 +1,50 @@
+package gen
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/perimeter/perimeter/internal/engine"
+	"github.com/perimeter/perimeter/internal/settings"
+)
+
+var grok = Harness{
+	Name:    "grok",
+	Local:   ".grok/hooks/perimeter.local.json",
+	Tracked: ".grok/hooks/perimeter.json",
+	Switches: []Switch{
+		{Files: []string{"~/.grok/disabled-hooks"}, Text: `.*perimeter.*`},
+		{Files: []string{"~/.grok/managed_config.toml", "~/.grok/requirements.toml"}, Text: `(?m)^\s*allow_managed_hooks_only\s*=\s*true`},
+	},
+	notice: systemNotice,
+	suffix: ".hooks.json",
+
+	hook: func(h engine.Hook, line string, _ bool) settings.Hook { return grouped(h, line) },
+
+	// An agent definition needs no trust, whereas --trust in a linked worktree
+	// is saved for its main checkout.
+	launch: func(t *Target, site Site) (Launch, error) {
+		hooks := map[string][]any{}
+		for _, hook := range t.Fragment().Hooks {
+			hooks[hook.Event] = append(hooks[hook.Event], hook.Entry())
+		}
+		file := filepath.Join(site.Dir, "agent.md")
+		launch := Launch{
+			Args:     []string{"--agent", file},
+			Files:    []File{{file, fmt.Appendf(nil, grokAgent, compactJSON(hooks))}},
+			Required: "Grok skips project hooks in a folder that it does not trust",
+		}
+		if len(t.Remove) > 0 {
+			launch.Args = append(launch.Args, "--disallowed-tools", strings.Join(t.Remove, ","))
+		}
+		return launch, nil
+	},
+}
+
+const grokAgent = `---
+name: perimeter
+description: The default agent, guarded by perimeter.
+hooks: %s
+---
+`

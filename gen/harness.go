@@ -1,0 +1,120 @@
+package gen
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/perimeter/perimeter/internal/engine"
+	"github.com/perimeter/perimeter/internal/engine/harness"
+	"github.com/perimeter/perimeter/internal/settings"
+)
+
+// Harness says how one harness is made to call the checker.
+type Harness struct {
+	Name string
+
+	// The files that the harness finds by itself. Each may be empty.
+	Local   string // from the root: what install writes
+	Tracked string // from the root: what generate keeps in the repository
+	User    *UserFile
+
+	// Litter is what the harness itself leaves in a checkout once Local exists.
+	Litter []string
+	// Switches are the settings that turn its hooks off.
+	Switches []Switch
+
+	suffix   string   // of its files in the output folder
+	synonyms []string // names of one tool, any of which removes it
+	latches  []string // permissions that stay denied until its adapter has loaded
+	adapter  string   // the TypeScript entry of a harness that runs no hook commands
+
+	values     []settings.Value // what a file of hooks needs besides them
+	pins       []settings.Value // what keeps them on, in a project file
+	hook       func(h engine.Hook, line string, closed bool) settings.Hook
+	notice     func(message string) any // a reply that shows a message at session start
+	projectDir string                   // a variable: where the agent started, if hooks run elsewhere
+
+	// standalone completes a fragment that is to be a file of its own.
+	standalone func(*Target, *settings.Fragment)
+	launch     func(*Target, Site) (Launch, error)
+}
+
+// Switch is a setting that turns hooks off, in one of several files.
+type Switch struct {
+	Files []string // from the root or from ~/; the first that sets Key decides
+	Key   string
+	Off   any
+	Text  string // instead of Key, for a file that is not JSON: a regular expression
+	// Pinned is set if the launch arguments overrule it.
+	Pinned bool
+}
+
+// Harnesses lists the supported harnesses by name.
+var Harnesses = []*Harness{&claude, &codex, &copilot, &cursor, &gemini, &grok, &opencode, &pi}
+
+// FindHarness returns the harness of a name.
+func FindHarness(name string) (*Harness, error) {
+	for _, h := range Harnesses {
+		if h.Name == name || h == &pi && name == "pi-signed" {
+			return h, nil
+		}
+	}
+	return nil, fmt.Errorf("harness %q is not supported; choose one of %s", name, strings.Join(harness.Names[:], ", "))
+}
+
+// Program returns the command that starts the harness.
+func (h *Harness) Program() string {
+	if h == &cursor {
+		return "cursor-agent"
+	}
+	return h.Name
+}
+
+// RunsCommands reports whether the harness is given hook commands, which are
+// merged into its settings, and not a plugin, which is a file of its own.
+func (h *Harness) RunsCommands() bool { return h.adapter == "" }
+
+// Values returns the settings that an install may add beside its hooks.
+func (h *Harness) Values() []settings.Value { return slices.Concat(h.values, h.pins) }
+
+// Site is where one install puts its files.
+type Site struct {
+	Root   string // the checkout
+	Dir    string // a folder of the install's own, outside it
+	Local  bool   // the harness's Local file may be written
+	Getenv func(string) string
+}
+
+// Launch is how to start a harness so that it is guarded.
+type Launch struct {
+	Args  []string
+	Env   map[string]string
+	Files []File // what Args and Env name in the site's folder
+	// Link, if set, is the file that the harness's Local file must be a symlink to.
+	Link string
+	// Required says why a launch without Args and Env is not fully guarded.
+	Required string
+}
+
+// grouped is the form of Claude's hooks, which most harnesses took over.
+func grouped(h engine.Hook, line string) settings.Hook {
+	return settings.Hook{Event: h.Event, Handler: settings.Handler{Type: "command", Command: line, Timeout: int(h.Timeout.Seconds())}}
+}
+
+// blocking is a grouped hook whose failure, if closed, blocks the call.
+func blocking(h engine.Hook, line string, closed bool) settings.Hook {
+	hook := grouped(h, line)
+	if closed {
+		hook.Handler.OnFailure = "block"
+	}
+	return hook
+}
+
+// systemNotice is Claude's way to tell both the user and the model.
+func systemNotice(message string) any {
+	return map[string]any{
+		"systemMessage":      message,
+		"hookSpecificOutput": map[string]string{"hookEventName": "SessionStart", "additionalContext": message},
+	}
+}

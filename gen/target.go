@@ -1,0 +1,131 @@
+package gen
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/perimeter/perimeter/internal/engine"
+	"github.com/perimeter/perimeter/internal/engine/rules"
+	"github.com/perimeter/perimeter/internal/settings"
+)
+
+// Target is one profile to register with one harness.
+type Target struct {
+	Policy  *engine.Policy
+	Profile *rules.Profile
+	Harness *Harness
+
+	Command []string // starts the checker: by name, or by its absolute path
+	Root    string   // an install's checkout
+	Task    string   // and its task file
+	Live    string   // in a tracked registration, the policy's path from the checkout
+	Remedy  string   // what to do if Command cannot start
+	Remove  []string // tools to hide from the model
+
+	// Code is the harness's [Adapter], if the caller has it at hand.
+	Code []byte
+}
+
+// Removals lists the tools that the profile removes, by the rules that are in scope.
+func (t *Target) Removals(inScope func(*rules.Scope) bool) []string {
+	var tools []string
+	for _, rule := range t.Profile.Rules {
+		for _, removal := range rule.Remove {
+			if removal.Harness != t.Harness.Name || !inScope(rule.Scope) {
+				continue
+			}
+			for _, tool := range removal.Tools {
+				if !slices.Contains(tools, tool) {
+					tools = append(tools, tool)
+				}
+			}
+		}
+	}
+	return tools
+}
+
+// Keep takes tools off the list of those to hide.
+func (t *Target) Keep(tools []string) {
+	for _, tool := range tools {
+		names := []string{tool}
+		if slices.Contains(t.Harness.synonyms, tool) {
+			names = t.Harness.synonyms
+		}
+		t.Remove = slices.DeleteFunc(t.Remove, func(name string) bool { return slices.Contains(names, name) })
+	}
+}
+
+// Gate returns the shell text that judges a tool call, given on standard input.
+func (t *Target) Gate() string { return t.line(t.hooks()[0], t.Profile.OnError == rules.Deny) }
+
+// Fragment returns what to merge into a settings file of the harness.
+func (t *Target) Fragment() settings.Fragment {
+	f := settings.Fragment{Values: slices.Clone(t.Harness.values)}
+	if !t.Harness.RunsCommands() {
+		return f
+	}
+	for _, h := range t.hooks() {
+		closed := h.Gate && t.Profile.OnError == rules.Deny
+		hook := t.Harness.hook(h, t.line(h, closed), closed)
+		hook.Gate = h.Gate
+		f.Hooks = append(f.Hooks, hook)
+	}
+	return f
+}
+
+// LocalFragment is Fragment with the values that keep a project's hooks on.
+func (t *Target) LocalFragment() settings.Fragment {
+	f := t.Fragment()
+	f.Values = t.Harness.Values()
+	return f
+}
+
+// Launch returns how to start the harness guarded.
+func (t *Target) Launch(site Site) (Launch, error) { return t.Harness.launch(t, site) }
+
+// artifact returns the target's file for the output folder.
+func (t *Target) artifact() ([]byte, error) {
+	if !t.Harness.RunsCommands() {
+		return t.Bundle()
+	}
+	return t.document(append([]settings.Value{t.Harness.mark()}, t.Harness.pins...)...)
+}
+
+// mark carries the generated mark in JSON, under a key that the harness ignores.
+func (h *Harness) mark() settings.Value {
+	if h == &codex {
+		return settings.Value{Key: "description", Value: Mark} // any other key drops the file
+	}
+	return settings.Value{Key: "$comment", Value: Mark}
+}
+
+// document returns a settings file that holds the target and nothing else.
+func (t *Target) document(values ...settings.Value) ([]byte, error) {
+	f := t.Fragment()
+	f.Values = slices.Concat(values, f.Values)
+	if t.Harness.standalone != nil {
+		t.Harness.standalone(t, &f)
+	}
+	doc, err := settings.Parse(t.Harness.Name, nil)
+	if err != nil {
+		return nil, err
+	}
+	err = doc.Merge(f, func(string) bool { return true })
+	return doc.Bytes(), err
+}
+
+// compactJSON encodes plain data with sorted keys and no needless escapes.
+func compactJSON(v any) string { return encodeJSON(v, "") }
+
+func encodeJSON(v any, indent string) string {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(v); err != nil {
+		panic(err)
+	}
+	return strings.TrimSpace(text.String())
+}
