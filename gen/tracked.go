@@ -17,7 +17,7 @@ import (
 // the top of its checkout, or else its own.
 func TrackedRoot(f *policy.File) string {
 	dir := filepath.Dir(f.Path)
-	return cmp.Or(change.Checkout(shell.Machine{}, dir), dir)
+	return cmp.Or(shell.Checkout(shell.Machine{}, dir), dir)
 }
 
 // TrackedTargets returns the registrations that a policy keeps in its

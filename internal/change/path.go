@@ -30,7 +30,7 @@ func Resolve(path string) string {
 	if abs, err := filepath.Abs(path); err == nil {
 		path = abs
 	}
-	return resolve(shell.Machine{}, path)
+	return shell.Resolve(shell.Machine{}, path)
 }
 
 // MissingFolders lists the folders that writing path would make, from the top.

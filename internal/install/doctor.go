@@ -178,7 +178,7 @@ func (keys policyKeys) check(r *Record) error {
 // if dir is in that checkout.
 func Tracked(ctx context.Context, f *policy.File, dir string) []Report {
 	root := change.Resolve(gen.TrackedRoot(f))
-	if dir = change.Resolve(dir); root != cmp.Or(change.Checkout(shell.Machine{}, dir), dir) {
+	if dir = change.Resolve(dir); root != cmp.Or(shell.Checkout(shell.Machine{}, dir), dir) {
 		return nil
 	}
 	var reports []Report

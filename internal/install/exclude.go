@@ -25,7 +25,7 @@ type checkout struct {
 const gitTimeout = 20 * time.Second
 
 func findCheckout(ctx context.Context, root string) (checkout, error) {
-	top := change.Checkout(shell.Machine{}, root)
+	top := shell.Checkout(shell.Machine{}, root)
 	if top == "" {
 		return checkout{}, nil
 	}
@@ -33,7 +33,7 @@ func findCheckout(ctx context.Context, root string) (checkout, error) {
 	if info, err := os.Stat(c.gitDir); err == nil && info.IsDir() {
 		return c, nil
 	}
-	if c.gitDir = change.CommonDir(shell.Machine{}, top); c.gitDir != "" {
+	if c.gitDir = shell.CommonDir(shell.Machine{}, top); c.gitDir != "" {
 		c.gitDir = change.Resolve(c.gitDir)
 		return c, nil
 	}
