@@ -28,12 +28,18 @@ func (t *trial) touchesBelow(rule *Rule, templates []string, effect *shell.Effec
 			continue
 		}
 		for file := range t.filesIn(guarded, reach.dir, effect.From) {
-			if covers(reach, effect.Tree, file) && t.isGuarded(rule, templates, effect, file) {
+			if covers(reach, effect.Tree, file) && t.isGuarded(rule, templates, effect, file) && (!effect.Tracked || t.isTracked(file)) {
 				return file, true
 			}
 		}
 	}
 	return "", false
+}
+
+// isTracked takes a file for tracked if git cannot say.
+func (t *trial) isTracked(file string) bool {
+	listed, err := t.World.Git(path.Dir(file), nil, "-c", "core.fsmonitor=false", "ls-files", "--", path.Base(file))
+	return listed != "" || err != nil
 }
 
 // reachOf splits an effect's name into a real directory and a glob below it.

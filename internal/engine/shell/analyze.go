@@ -27,7 +27,9 @@ const (
 var (
 	errTooLong = errors.New("the command is longer than 1 MiB")
 	errTooDeep = errors.New("the command is nested more than 200 deep")
-	errTooMuch = errors.New("the command expands to more than 400,000 steps")
+	// The parser counts each link of a list as a level, up to a limit of its own.
+	errTooLinked = errors.New("the command is nested more than 200 deep, or joins more than 10,000 commands with &&, || or |")
+	errTooMuch   = errors.New("the command expands to more than 400,000 steps")
 )
 
 // Analyzer finds the effects of calls. It is safe for concurrent use.
@@ -115,7 +117,7 @@ func (w *walker) spend(steps int) bool {
 
 // descend counts a level of nesting; if it reports true, ascend must follow.
 func (w *walker) descend() bool {
-	if w.depth >= MaxDepth {
+	if w.depth > MaxDepth {
 		w.fail(errTooDeep)
 		return false
 	}
@@ -173,7 +175,7 @@ func (w *walker) parse(text string, span Span) []*syntax.Stmt {
 		return file.Stmts
 	}
 	if strings.Contains(err.Error(), "nesting is deeper") {
-		w.fail(errTooDeep)
+		w.fail(errTooLinked)
 		return nil
 	}
 	zsh := syntax.NewParser(syntax.Variant(syntax.LangZsh))

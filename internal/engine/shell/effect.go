@@ -44,6 +44,7 @@ type Effect struct {
 	Command *Command // of a Run
 	Glob    bool     // Name is a pattern for files or branches that were not listed
 	Tree    bool     // a Write that reaches everything under Name
+	Tracked bool     // of a Tree: it reaches only the files that git tracks
 	From    string   // of a Tree: the directory that is copied there; empty for a removal
 }
 

@@ -17,7 +17,8 @@ func (w *walker) git(c *Command) {
 	if help, _ := c.Switched("--help"); help || c.has("-h") {
 		return
 	}
-	switch name := c.Operands[c.ownOperands-1].text; name {
+	name := c.Operands[c.ownOperands-1].text
+	switch name {
 	case "push", "send-pack":
 		w.gitPush(c)
 	case "pull":
@@ -29,8 +30,12 @@ func (w *walker) git(c *Command) {
 	case "checkout", "switch", "branch", "add", "clone", "init":
 		w.gitMoveHead(c, name)
 	}
+	first := len(w.effects)
 	if w.stdout == nil || !w.gitPrint(c) {
 		w.follow(c)
+	}
+	for i := first; i < len(w.effects) && name == "rm"; i++ {
+		w.effects[i].Tracked = true
 	}
 }
 

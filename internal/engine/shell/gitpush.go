@@ -90,8 +90,8 @@ func (p *push) unnamed() {
 	}
 }
 
-// refspec follows one refspec. One from the command line that has no
-// destination takes it from the configuration.
+// refspec follows one refspec. A bare name on the command line takes its
+// destination from the configuration.
 func (p *push) refspec(text string, typed bool) {
 	from, to, explicit := strings.Cut(strings.TrimPrefix(text, "+"), ":")
 	switch {
@@ -104,7 +104,7 @@ func (p *push) refspec(text string, typed bool) {
 		for _, branch := range p.repo.head() {
 			p.reach(branch)
 		}
-	case typed && !strings.Contains(from, "*"):
+	case typed && !strings.ContainsAny(text, "+*"):
 		p.reach(p.mapped(from))
 	default:
 		p.reach(from)

@@ -70,10 +70,15 @@ func (w *walker) judgeSpelling(source *syntax.Word, argv []word) {
 // run records that argv runs, behind wrapper if there is one, and all that
 // follows from its arguments.
 func (w *walker) run(argv []word, wrapper *Command) {
-	if len(argv) == 0 || !w.spend(1+len(argv)/4) || !w.descend() {
+	if len(argv) == 0 || !w.spend(1+len(argv)/4) {
 		return
 	}
-	defer w.ascend()
+	if wrapper != nil {
+		if !w.descend() {
+			return
+		}
+		defer w.ascend()
+	}
 	if strings.Contains(argv[0].text, "/") {
 		w.position &^= Persistent
 	}
@@ -213,7 +218,7 @@ func (w *walker) runFile(c *Command, r role) {
 			if !strings.Contains(file.text, "/") {
 				file.text = "./" + file.text
 			}
-			w.run(slices.Concat([]word{file}, c.rest[1:]), nil)
+			w.run(slices.Concat([]word{file}, c.rest[1:]), c)
 		})
 		return
 	}
