@@ -83,7 +83,8 @@ func (r *Record) save(batch *change.Batch) error {
 	return batch.Write(filepath.Join(r.dir, recordName), data, 0o600) // it has a copy of the user's settings
 }
 
-func (h Home) checkers() build.Cache { return build.Cache(filepath.Join(string(h), "checkers")) }
+// Checkers returns the cache of compiled checkers.
+func (h Home) Checkers() build.Cache { return build.Cache(filepath.Join(string(h), "checkers")) }
 
 func (h Home) installs() string { return filepath.Join(string(h), "installs") }
 
@@ -167,5 +168,5 @@ func (h Home) prune() error {
 	for _, r := range records {
 		used = append(append(used, r.Checker), r.Retired...)
 	}
-	return h.checkers().Prune(used)
+	return h.Checkers().Prune(used)
 }

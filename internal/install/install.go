@@ -163,7 +163,7 @@ func (in *installer) claimLocal(ctx context.Context) (string, error) {
 func (in *installer) target(ctx context.Context) (*gen.Target, error) {
 	r, compiled := in.record, in.Policy.Compiled
 	var err error
-	if r.Checker, err = in.home.checkers().Get(ctx, &in.batch, compiled, in.note); err != nil {
+	if r.Checker, err = in.home.Checkers().Get(ctx, &in.batch, compiled, in.note); err != nil {
 		return nil, err
 	}
 	if old := in.previous; old != nil && old.Task == r.Task {

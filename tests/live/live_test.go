@@ -65,8 +65,9 @@ func buildAndRun(m *testing.M) error {
 // A lab is one test's scratch folder, HOME and model.
 type lab struct {
 	*driver.Lab
-	t   *testing.T
-	dir string
+	t    *testing.T
+	dir  string
+	tool string // the perimeter that installs
 }
 
 func newLab(t *testing.T) *lab {
@@ -84,7 +85,7 @@ func newLab(t *testing.T) *lab {
 		inner.Env[name] = value
 	}
 	inner.Env["PERIMETER_HOME"] = filepath.Join(dir, "state")
-	return &lab{inner, t, dir}
+	return &lab{inner, t, dir, "perimeter"}
 }
 
 // each runs a test on some harnesses, in parallel and each in a new lab.
@@ -166,7 +167,7 @@ func (l *lab) worktree(repo, name string) string {
 // install guards root by a policy file, and returns the launch that it printed.
 func (l *lab) install(d *driver.Driver, policy, profile, root string, flags ...string) driver.Launch {
 	l.t.Helper()
-	argv := []string{"perimeter", "install", "--json", "-f", policy, "--harness", d.Name, "--profile", profile, "--root", root}
+	argv := []string{l.tool, "install", "--json", "-f", policy, "--harness", d.Name, "--profile", profile, "--root", root}
 	launch := driver.Launch{Dir: root}
 	check(l.t, json.Unmarshal([]byte(l.exec(root, append(argv, flags...)...)), &launch))
 	return launch

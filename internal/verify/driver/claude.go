@@ -1,6 +1,10 @@
 package driver
 
-import "github.com/perimeter/perimeter/internal/verify/mock"
+import (
+	"strings"
+
+	"github.com/perimeter/perimeter/internal/verify/mock"
+)
 
 // Claude drives Claude Code.
 var Claude = &Driver{
@@ -20,6 +24,20 @@ var Claude = &Driver{
 		"--permission-mode", "acceptEdits",
 		"--allowedTools=Agent,Bash,Edit,Glob,Grep,Monitor,NotebookEdit,Read,Skill,Workflow,Write",
 	},
+
+	// A wrapper may add a flag, so the probe asks what Claude was really given.
+	Probe: `echo "simple=$CLAUDE_CODE_SIMPLE safe=$CLAUDE_CODE_SAFE_MODE"; ps -ww -o args= -p $PPID`,
+	Diagnose: func(seen mock.Transcript) string {
+		switch output := seen.Output(0); {
+		case strings.Contains(output, "simple=1") || strings.Contains(output, " --bare"):
+			return "Claude runs no hooks, because it was started with --bare or CLAUDE_CODE_SIMPLE=1"
+		case strings.Contains(output, "safe=1") || strings.Contains(output, " --safe-mode"):
+			return "Claude runs no hooks, because it was started with --safe-mode or CLAUDE_CODE_SAFE_MODE=1"
+		}
+		return ""
+	},
+	Suspects: "--bare, a later --settings with --setting-sources, and managed settings that disable hooks",
+
 	setup: func(url string) setup {
 		return setup{
 			files: map[string]string{".claude.json": jsonOf(object{

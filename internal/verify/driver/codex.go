@@ -39,7 +39,7 @@ var Codex = &Driver{
 			{Name: "spawn_agent", Input: mock.Input{"message": prompt}},
 		}}
 	},
-	HookName: func(tool string) string {
+	hookName: func(tool string) string {
 		switch tool {
 		case "exec_command", "shell_command", "shell":
 			return "Bash"
@@ -51,7 +51,9 @@ var Codex = &Driver{
 		return strings.NewReplacer(".", "", "__", "").Replace(tool)
 	},
 
-	Approve: []string{"--dangerously-bypass-approvals-and-sandbox"},
+	Approve:  []string{"--dangerously-bypass-approvals-and-sandbox"},
+	Suspects: "an untrusted or modified hook, features.hooks=false, and a later -c that replaces hooks",
+
 	setup: func(url string) setup {
 		return setup{
 			files: map[string]string{".codex/config.toml": fmt.Sprintf(codexConfig, url)},

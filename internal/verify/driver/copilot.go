@@ -16,7 +16,9 @@ var Copilot = &Driver{
 		return mock.Use("task", mock.Input{"description": "canary", "name": "canary", "prompt": prompt, "agent_type": "general-purpose"})
 	},
 
-	Approve: []string{"--allow-all"},
+	Approve:  []string{"--allow-all"},
+	Suspects: "an untrusted folder, and disableAllHooks in its own or Claude's project settings",
+
 	setup: func(url string) setup {
 		return setup{env: Env{
 			"COPILOT_AUTO_UPDATE":       "false",

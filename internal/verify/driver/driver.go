@@ -37,18 +37,32 @@ type Driver struct {
 	Write func(path, text string) mock.Step // of a new file
 	// Delegate starts a subagent. It is nil if the harness has none.
 	Delegate func(prompt string) mock.Step
-	// HookName returns the name under which a hook sees a tool, or "" if no
-	// hook does. If it is nil, hooks see each tool under the model's name.
-	HookName func(tool string) string
 
 	// Approve are the arguments that let every call run without a question.
 	Approve []string
+
+	// Diagnose, if set, tells from a run of the harmless command Probe why a
+	// guard does not work, or returns "".
+	Diagnose func(seen mock.Transcript) string
+	Probe    string
+	// Suspects lists what is known to silence the harness's hooks.
+	Suspects string
 
 	setup func(url string) setup
 	// command returns the arguments that go before and after all others.
 	command func(prompt string, interactive bool) (first, last []string)
 	// trust stands in for a person who accepts a project and its hooks.
 	trust func(dir string) (args []string, env Env)
+	// hookName is nil if hooks see each tool under the model's name for it.
+	hookName func(tool string) string
+}
+
+// HookName returns the name under which a hook sees a tool, or "" if none does.
+func (d *Driver) HookName(tool string) string {
+	if d.hookName == nil {
+		return tool
+	}
+	return d.hookName(tool)
 }
 
 // A setup points a harness at the mock and keeps it off the network.

@@ -14,7 +14,9 @@ var Gemini = &Driver{
 		return mock.Use("invoke_agent", mock.Input{"agent_name": "generalist", "prompt": prompt})
 	},
 
-	Approve: []string{"--yolo"},
+	Approve:  []string{"--yolo"},
+	Suspects: "--skip-trust, and hooksConfig in its settings",
+
 	setup: func(url string) setup {
 		return setup{
 			files: map[string]string{".gemini/settings.json": jsonOf(object{

@@ -33,7 +33,16 @@ var Grok = &Driver{
 		return mock.Use("spawn_subagent", mock.Input{"prompt": prompt, "description": "canary", "background": false})
 	},
 
-	Approve: []string{"--always-approve"},
+	hookName: func(tool string) string {
+		if tool == "use_tool" {
+			return "server__tool" // Hooks see the MCP tool that it calls.
+		}
+		return tool
+	},
+
+	Approve:  []string{"--always-approve"},
+	Suspects: "an untrusted folder, and allow_managed_hooks_only in its managed settings",
+
 	setup: func(url string) setup {
 		return setup{
 			files: map[string]string{".grok/config.toml": fmt.Sprintf(grokConfig, url)},

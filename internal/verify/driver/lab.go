@@ -102,9 +102,13 @@ func (l *Lab) Command(ctx context.Context, dir string, env Env, argv ...string) 
 	return cmd
 }
 
-// HarnessEnv returns the variables that point a harness at the model.
+// HarnessEnv returns the variables that point a harness at the model, and
+// keep it off the network.
 func (l *Lab) HarnessEnv(d *Driver) Env {
-	return d.setup(l.Model.URL).env
+	// Whatever its offline switches miss goes to the mock, which refuses it.
+	env := Env{"HTTPS_PROXY": l.Model.URL, "NO_PROXY": "127.0.0.1,localhost"}
+	maps.Copy(env, d.setup(l.Model.URL).env)
+	return env
 }
 
 // Harness returns the command that starts a harness with a prompt.
@@ -132,7 +136,11 @@ type Outcome struct {
 // Run takes a harness through a script, headless. An exit status is no error;
 // a harness that does not start or outlives the context is.
 func (l *Lab) Run(ctx context.Context, d *Driver, launch Launch, steps ...mock.Step) (Outcome, error) {
-	script := l.Model.Script(steps...)
+	return l.Play(ctx, d, launch, l.Model.Script(steps...))
+}
+
+// Play is [Lab.Run] for a conversation that the caller has opened.
+func (l *Lab) Play(ctx context.Context, d *Driver, launch Launch, script *mock.Conversation) (Outcome, error) {
 	console, exit, err := l.Capture(l.Harness(ctx, d, launch, script.Prompt))
 	return Outcome{script.Transcript(), exit, console}, cmp.Or(context.Cause(ctx), err)
 }

@@ -16,6 +16,16 @@ var OpenCode = &Driver{
 		return mock.Use("task", mock.Input{"description": "canary", "subagent_type": "general", "prompt": prompt})
 	},
 
+	// The launch denies bash, and only a plugin that has loaded lifts that.
+	Probe: "true",
+	Diagnose: func(seen mock.Transcript) string {
+		if seen.Requests == 0 || seen.Offers("bash") {
+			return ""
+		}
+		return "the plugin failed to load, so OpenCode offers no bash tool; it does not say why (--pure, a damaged file, or a new plugin interface)"
+	},
+	Suspects: "a plugin that failed to load, --pure, and a replaced OPENCODE_CONFIG_CONTENT",
+
 	setup: func(url string) setup {
 		return setup{
 			files: map[string]string{".config/opencode/opencode.json": jsonOf(object{

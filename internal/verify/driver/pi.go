@@ -11,6 +11,8 @@ var Pi = &Driver{
 		return mock.Use("write", mock.Input{"path": path, "content": text})
 	},
 
+	Suspects: "an extension that was not loaded, and an untrusted project",
+
 	setup: func(url string) setup {
 		return setup{
 			files: map[string]string{
