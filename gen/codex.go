@@ -6,7 +6,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/perimeter/perimeter/internal/engine"
 	"github.com/perimeter/perimeter/internal/settings"
 )
 
@@ -17,7 +19,13 @@ var codex = Harness{
 	Tracked: ".codex/hooks.json",
 	notice:  systemNotice,
 	suffix:  ".hooks.json",
-	hook:    blocking,
+	hook: func(h engine.Hook, line string, closed bool) settings.Hook {
+		if h.Event == "SessionEnd" {
+			// Codex clamps it to this before it hashes, so a longer one is never trusted.
+			h.Timeout = min(h.Timeout, 3*time.Second)
+		}
+		return blocking(h, line, closed)
+	},
 
 	launch: func(t *Target, _ Site) (Launch, error) {
 		// Keystrokes sent to a terminal session reach no hook.
