@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"strconv"
 	"sync"
 
 	"github.com/evanw/esbuild/pkg/api"
@@ -19,7 +20,7 @@ func (t *Target) Bundle() ([]byte, error) {
 	code := t.Code
 	if code == nil {
 		var err error
-		if code, err = Adapter(t.Harness); err != nil {
+		if code, err = Adapter(t.Harness, t.Supervised()); err != nil {
 			return nil, err
 		}
 	}
@@ -41,12 +42,18 @@ func (t *Target) Bundle() ([]byte, error) {
 	return fmt.Appendf(text, "\n%s", code), nil
 }
 
+// Supervised reports whether the target's profile supervises a fleet.
+func (t *Target) Supervised() bool {
+	return t.Policy.Supervision.Supervises(t.Profile.Name)
+}
+
 var adapters sync.Map // of each harness's code, which no policy changes
 
 // Adapter bundles a harness's TypeScript into one module that imports nothing
-// but Node's built-ins.
-func Adapter(h *Harness) ([]byte, error) {
-	if code, ok := adapters.Load(h); ok {
+// but Node's built-ins. Supervision is left out unless it is asked for.
+func Adapter(h *Harness, supervised bool) ([]byte, error) {
+	key := [2]any{h, supervised}
+	if code, ok := adapters.Load(key); ok {
 		return code.([]byte), nil
 	}
 	result := api.Build(api.BuildOptions{
@@ -56,6 +63,7 @@ func Adapter(h *Harness) ([]byte, error) {
 		Format:        api.FormatESModule,
 		Platform:      api.PlatformNode,
 		Target:        api.ES2022,
+		Define:        map[string]string{"SUPERVISED": strconv.FormatBool(supervised)},
 		Plugins:       []api.Plugin{{Name: "embedded", Setup: loadEmbedded}},
 	})
 	var errs []error
@@ -65,7 +73,7 @@ func Adapter(h *Harness) ([]byte, error) {
 	if errs != nil {
 		return nil, errors.Join(errs...)
 	}
-	adapters.Store(h, result.OutputFiles[0].Contents)
+	adapters.Store(key, result.OutputFiles[0].Contents)
 	return result.OutputFiles[0].Contents, nil
 }
 
@@ -73,7 +81,7 @@ func Adapter(h *Harness) ([]byte, error) {
 func loadEmbedded(build api.PluginBuild) {
 	const folder = "adapters"
 	build.OnResolve(api.OnResolveOptions{Filter: `^\.`}, func(args api.OnResolveArgs) (api.OnResolveResult, error) {
-		return api.OnResolveResult{Namespace: folder, Path: path.Join(path.Dir(args.Importer), args.Path)}, nil
+		return api.OnResolveResult{Namespace: folder, Path: path.Join(path.Dir(args.Importer), args.Path), SideEffects: api.SideEffectsFalse}, nil
 	})
 	build.OnLoad(api.OnLoadOptions{Filter: ".", Namespace: folder}, func(args api.OnLoadArgs) (api.OnLoadResult, error) {
 		source, err := fs.ReadFile(templates.FS, path.Join(folder, args.Path))

@@ -125,12 +125,15 @@ func (c Checker) Command() []string {
 }
 
 // Adapter returns the harness's bundled adapter, which is kept with the checker.
-func (c Checker) Adapter(batch *change.Batch, h *gen.Harness) ([]byte, error) {
+func (c Checker) Adapter(batch *change.Batch, h *gen.Harness, supervised bool) ([]byte, error) {
 	path := filepath.Join(c.Dir, h.Name+"-adapter.js")
+	if supervised {
+		path = filepath.Join(c.Dir, h.Name+"-supervisor.js")
+	}
 	if checkSeal(path) == nil {
 		return os.ReadFile(path)
 	}
-	code, err := gen.Adapter(h)
+	code, err := gen.Adapter(h, supervised)
 	if err != nil {
 		return nil, err
 	}

@@ -81,7 +81,6 @@ type Adapter struct {
 	Remedy     string   `json:"remedy"`           // what to do about a checker that does not start
 	TimeoutMs  int64    `json:"timeoutMs"`        // after which a silent checker is ended
 	Events     []string `json:"events,omitempty"` // those that have signals
-	Supervised bool     `json:"supervised,omitempty"`
 	// Remove lists tools to hide from the model.
 	Remove []string `json:"remove,omitempty"`
 	// Unlock lists OpenCode permissions that its configuration denies until the
@@ -98,6 +97,5 @@ func NewAdapter(p *Policy, profile *rules.Profile, name string, command []string
 		Remedy:     remedy,
 		TimeoutMs:  hookTimeout.Milliseconds(),
 		Events:     signalEvents(p, profile, harness.Lookup(name), slices.Contains(command, TaskFlag)),
-		Supervised: p.Supervision.Supervises(profile.Name),
 	}
 }

@@ -1,8 +1,11 @@
 package engine
 
 import (
-	"bytes"
+	"context"
+	"fmt"
 	"io"
+	"os/signal"
+	"syscall"
 
 	"github.com/perimeter/perimeter/internal/engine/harness"
 	"github.com/perimeter/perimeter/internal/engine/journal"
@@ -13,20 +16,33 @@ import (
 // runSupervision carries out --supervise. It has no deadline, and any fault
 // lets the turn end.
 func (c *checker) runSupervision() (exit int) {
-	if c.broken != nil || !c.policy.Supervision.Supervises(c.profile.Name) {
-		return 0
-	}
 	defer func() { _ = recover() }()
-	stdin, payload := c.stdin, harness.Direct(c.registered(), "")
-	if c.supervise != supervise.VerbResident && c.supervise != supervise.VerbCheckpoint {
-		data, _ := io.ReadAll(io.LimitReader(stdin, MaxPayload))
-		payload, _ = c.decode(data)
-		stdin = bytes.NewReader(data)
+	ctx, release := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	defer release()
+	if c.broken == nil && !c.policy.Supervision.Supervises(c.profile.Name) {
+		c.broken = fmt.Errorf("the policy has no supervision for the profile %q", c.profile.Name)
 	}
-	if c.startedElsewhere(payload) {
+	direct := harness.Direct(c.registered(), "")
+	switch {
+	case c.broken != nil && c.supervise == supervise.VerbCheckpoint:
+		fmt.Fprintln(c.stderr, "checkpoint: not watching -", c.broken)
+		return 1
+	case c.broken != nil:
+		return 0
+	case c.supervise == supervise.VerbCheckpoint:
+		return c.site(c.newJudge(direct)).Checkpoint(ctx, c.stdout)
+	case c.supervise == supervise.VerbResident:
+		if !c.startedElsewhere(direct) {
+			c.site(c.newJudge(direct)).Reside(ctx, c.stdin, c.stdout)
+		}
 		return 0
 	}
-	return c.site(c.newJudge(payload)).Run(c.supervise, stdin, c.stdout, c.stderr)
+	data, _ := io.ReadAll(io.LimitReader(c.stdin, MaxPayload+1))
+	payload, err := c.decode(data)
+	if err != nil || c.startedElsewhere(payload) {
+		return 0
+	}
+	return c.site(c.newJudge(payload)).Hook(ctx, c.supervise, payload, data, c.stdout, c.stderr)
 }
 
 // observe shows supervision a call that was let through.

@@ -182,7 +182,7 @@ func (in *installer) target(ctx context.Context) (*gen.Target, error) {
 	t.Remove = t.Removals(judge.InScope)
 	t.Keep(in.Keep)
 	if !in.Harness.RunsCommands() {
-		t.Code, err = r.Checker.Adapter(&in.batch, in.Harness)
+		t.Code, err = r.Checker.Adapter(&in.batch, in.Harness, t.Supervised())
 	}
 	return t, err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/perimeter/perimeter/internal/engine"
 	"github.com/perimeter/perimeter/internal/engine/rules"
 	"github.com/perimeter/perimeter/internal/engine/shell"
+	"github.com/perimeter/perimeter/internal/engine/supervise"
 )
 
 func main() {
@@ -55,6 +56,68 @@ var policy = engine.Policy{
 					&ruleGuardTamper,
 					&ruleUnclassifiable,
 				},
+			},
+		},
+	},
+	Supervision: &supervise.Config{
+		Profile:      "primary",
+		Scope:        &scopePrimaryHome,
+		Name:         "firstmate",
+		Status:       ". bin/fm-wake-lib.sh; . bin/fm-supervision-lib.sh; . bin/fm-session-lock-lib.sh\nstale=\nif ! fm_session_lock_owned_by_self \"$STATE\"; then\n  p=$(cat \"$STATE/.lock\" 2>/dev/null)\n  [[ $p =~ ^[0-9]+$ ]] && ! fm_harness_pid_alive \"$p\" || exit 13\n  stale=1\nfi\n[ -e \"$STATE/.afk\" ] && exit 12\nfm_supervision_needed \"$STATE\" || exit 10\n[ -n \"$stale\" ] && exit 14\nfm_watcher_healthy \"$STATE\" \"$FM_WAKE_LIB_DIR/fm-watch.sh\" && exit 0\necho \"$FM_SUP_IN_FLIGHT task(s), last beat $FM_SUP_BEACON_DESC\"; exit 11",
+		Arm:          "[ -f \"$home/config/x-mode.env\" ] && . \"$home/config/x-mode.env\"\nexec bin/fm-watch-arm.sh",
+		Restart:      "[ -f \"$home/config/x-mode.env\" ] && . \"$home/config/x-mode.env\"\nFM_WATCH_PREDECESSOR_ARM_PID=$PERIMETER_PREDECESSOR exec bin/fm-watch-arm.sh --restart",
+		Claim:        "bin/fm-lock.sh",
+		Delivered:    "[ -z \"$2\" ] || bin/fm-watch-arm.sh --handling-delivered \"$2\" --watcher-pid \"$1\"",
+		SessionStart: "bin/fm-sessionstart-run.sh --source \"$PERIMETER_SOURCE\"",
+		SessionNudge: "bin/fm-sessionstart-nudge.sh",
+		Ready:        "^watcher: (?:started|attached)\\b(?: pid=(\\d+))?(?:.* recovery-generation=(\\S+)$)?",
+		Wake:         "^(signal:|stale:|check:|heartbeat($|:))",
+		Failed:       "^watcher: FAILED",
+		Envelope:     "\u2063FIRSTMATE_OP: v1 {kind}: {body}",
+		Budget:       "${FM_CURSOR_TURNEND_BLOCK_BUDGET:-3}",
+		Tell: supervise.Commands{
+			Drain:       "bin/fm-wake-drain.sh",
+			Acknowledge: "Then run the exact `--ack-through` command that it printed as `WAKE_ACK_REQUIRED`.",
+			Arm:         "bin/fm-watch-arm.sh",
+			Checkpoint:  "bin/fm-watch-checkpoint.sh --seconds \"${FM_CODEX_WATCH_CHECKPOINT:-180}\"",
+			Start:       "bin/fm-session-start.sh",
+			Setup: supervise.File{
+				Path:        "$home/config/x-mode.env",
+				Placeholder: "FM_X_MODE_ENV",
+			},
+			Lease: "bin/fm-lease.sh",
+			Notes: []string{
+				"A wake line starts with `signal:`, `stale:`, `check:` or `heartbeat`; `watcher: started` and `watcher: attached` are ready lines.",
+			},
+		},
+		Pi: supervise.Pi{
+			Tool:     "fm_watch_arm_pi",
+			Command:  "fm-watch-arm-pi",
+			Outcomes: "fm_branch_outcomes",
+			Extensions: []supervise.Extension{
+				{
+					File: supervise.File{
+						Path:        ".pi/extensions/fm-primary-turnend-guard.ts",
+						Placeholder: "FM_PI_TURNEND_EXT",
+					},
+					Marker: "$state/.pi-turnend-extension-loaded",
+				},
+				{
+					File: supervise.File{
+						Path:        ".pi/extensions/fm-primary-pi-watch.ts",
+						Placeholder: "FM_PI_EXT",
+					},
+					Marker: "$state/.pi-watch-extension-loaded",
+				},
+			},
+		},
+		Untracked: &supervise.Untracked{
+			Records: "$state/*.meta",
+			Evidence: []*rules.Rule{
+				&ruleProjectEdit,
+				&ruleProjectGit,
+				&ruleShellAgent,
+				&ruleHatchDelegation,
 			},
 		},
 	},
@@ -746,6 +809,166 @@ var ruleUnclassifiable = rules.Rule{
 	Messages: []rules.Message{
 		{
 			Text: "This is not valid shell, and it names {match}, which is guarded. Mend the quoting or syntax and try again.",
+		},
+	},
+}
+
+// ruleProjectEdit is the rule "project-edit".
+var ruleProjectEdit = rules.Rule{
+	Name:   "project-edit",
+	Action: rules.Deny,
+	Write: []string{
+		"$home/projects/*/*/**",
+	},
+	Messages: []rules.Message{
+		{Text: "The policy does not allow {match}."},
+	},
+}
+
+// ruleProjectGit is the rule "project-git".
+var ruleProjectGit = rules.Rule{
+	Name:   "project-git",
+	Action: rules.Deny,
+	Run: []rules.Pattern{
+		{Text: "git {add,am,apply,checkout,cherry-pick,clean,commit,merge,mv,pull,push,rebase,reset,restore,revert,rm,stash,switch}"},
+	},
+	In: []string{
+		"$home/projects/*/**",
+	},
+	Except: []rules.Pattern{
+		{Text: "git stash {list,show}"},
+		{Text: "git * --dry-run"},
+		{Text: "git apply --check"},
+	},
+	Messages: []rules.Message{
+		{Text: "The policy does not allow {match}."},
+	},
+}
+
+// ruleShellAgent is the rule "shell-agent".
+var ruleShellAgent = rules.Rule{
+	Name:   "shell-agent",
+	Action: rules.Deny,
+	Run: []rules.Pattern{
+		{Text: "{claude,copilot,cursor-agent,gemini,grok,pi} -p"},
+		{Text: "{claude,cursor-agent,pi} --print"},
+		{Text: "{copilot,gemini} --prompt"},
+		{Text: "codex exec"},
+		{Text: "opencode run"},
+	},
+	Messages: []rules.Message{
+		{Text: "The policy does not allow {match}."},
+	},
+}
+
+// ruleHatchDelegation is the rule "hatch-delegation".
+var ruleHatchDelegation = rules.Rule{
+	Name:   "hatch-delegation",
+	Action: rules.Deny,
+	Scope:  &scopePrimaryHome,
+	Tool: &rules.ToolMatch{
+		Contains: []string{
+			"agent",
+			"subagent",
+			"task",
+			"workflow",
+			"cron",
+			"schedul",
+			"worktree",
+			"delegate",
+			"spawn",
+			"dispatch",
+			"handoff",
+			"remote",
+			"sendmessage",
+			"monitor",
+		},
+		Classes: []rules.Class{
+			rules.ClassDelegate,
+		},
+		Exempt: []rules.Exemption{
+			{
+				Label: "observe-only",
+				Tools: []string{
+					"taskoutput",
+					"taskstop",
+					"taskget",
+					"tasklist",
+					"cronlist",
+					"bashoutput",
+					"killshell",
+				},
+			},
+			{
+				Label: "plan-only",
+				Tools: []string{
+					"taskcreate",
+					"taskupdate",
+				},
+			},
+			{
+				Label:   "claude",
+				Harness: "claude",
+				Tools: []string{
+					"listagents",
+					"mcptaskcheck",
+				},
+			},
+			{
+				Label:   "codex",
+				Harness: "codex",
+				Tools: []string{
+					"waitagent",
+					"closeagent",
+					"listagentmodels",
+					"sendmessagetouserasync",
+					"multiagentv1waitagent",
+					"multiagentv1closeagent",
+					"collaborationlistagents",
+					"collaborationwaitagent",
+					"collaborationinterruptagent",
+				},
+			},
+			{
+				Label:   "copilot",
+				Harness: "copilot",
+				Tools: []string{
+					"readagent",
+					"listagents",
+					"taskcomplete",
+				},
+			},
+			{
+				Label:   "gemini",
+				Harness: "gemini",
+				Tools: []string{
+					"completetask",
+					"trackercreatetask",
+					"trackerupdatetask",
+					"trackergettask",
+					"trackerlisttasks",
+				},
+			},
+			{
+				Label:   "grok",
+				Harness: "grok",
+				Tools: []string{
+					"getcommandorsubagentoutput",
+					"waitcommandsorsubagents",
+					"killcommandorsubagent",
+					"schedulerlist",
+					"schedulerdelete",
+				},
+			},
+		},
+	},
+	Messages: []rules.Message{
+		{
+			IfExists: "bin/fm-scout.sh",
+			Text:     "Dispatch through the fleet. Classify the work by the intake rules of AGENTS.md: scout work goes to bin/fm-scout.sh \"<question>\" [project]; authorised ship work and its bounded research to bin/fm-brief.sh, then bin/fm-spawn.sh. Work started by {tool} (matched \"{match}\") has no durable record, escapes the guards and dies with this session. For an exception, launch with FM_ALLOW_SUBAGENT=1.",
+		},
+		{
+			Text: "Dispatch through the fleet. Classify the work by the intake rules of AGENTS.md, then use bin/fm-brief.sh and bin/fm-spawn.sh. Work started by {tool} (matched \"{match}\") has no durable record, escapes the guards and dies with this session. For an exception, launch with FM_ALLOW_SUBAGENT=1.",
 		},
 	},
 }

@@ -149,12 +149,138 @@ function deliver(event, json) {
   }).finally(() => clearTimeout(watchdog));
 }
 
+// adapters:resident.ts
+import { createInterface } from "node:readline";
+var RESTARTS = 3;
+var TIMEOUT_MS = 2e5;
+var Resident = class {
+  #dir;
+  #deliver;
+  #waiting = /* @__PURE__ */ new Map();
+  #child;
+  #gone = Promise.resolve();
+  #resume;
+  // what a successor is sent if the child dies
+  #sent = 0;
+  #deaths = 0;
+  #closed = false;
+  constructor(dir, deliver2) {
+    this.#dir = dir;
+    this.#deliver = deliver2;
+  }
+  /** Sends a request. The reply is empty if the resident cannot give one. */
+  async ask(request) {
+    if (this.#closed) return {};
+    const id = ++this.#sent;
+    const watchdog = setTimeout(() => this.#child?.kill("SIGKILL"), TIMEOUT_MS);
+    const reply = await new Promise((resolve) => {
+      this.#waiting.set(id, resolve);
+      (this.#child ??= this.#connect()).stdin?.write(`${JSON.stringify({ ...request, id })}
+`);
+    }).catch(() => ({}));
+    clearTimeout(watchdog);
+    this.#waiting.delete(id);
+    if (reply.wanted) this.#resume = { op: "resume", session: request.session };
+    if (reply.id && request.op === "stop") this.#deaths = 0;
+    return reply;
+  }
+  /** Ends the resident and its arm. Nothing is delivered afterwards. */
+  close() {
+    this.#closed = true;
+    this.#child?.stdin?.end();
+    return this.#gone;
+  }
+  #connect() {
+    const child = start(["--supervise", "resident"], this.#dir);
+    createInterface({ input: child.stdout }).on("line", (line) => {
+      this.#receive(line).then((reply) => reply && child.stdin.write(`${JSON.stringify(reply)}
+`)).catch(() => child.kill());
+    });
+    this.#gone = new Promise((resolve) => child.on("close", resolve).on("error", () => resolve())).then(() => this.#lose());
+    return child;
+  }
+  async #receive(line) {
+    const { id = 0, op, ...rest } = JSON.parse(line);
+    if (op) return { id, ...await this.#show(op, rest.text ?? "") };
+    this.#waiting.get(id)?.({ id, ...rest });
+    return void 0;
+  }
+  async #show(op, text) {
+    try {
+      if (this.#closed) return { error: "the session is over" };
+      await this.#deliver(op, text);
+      return {};
+    } catch (cause) {
+      return { error: String(cause) };
+    }
+  }
+  #lose() {
+    this.#child = void 0;
+    for (const resolve of this.#waiting.values()) resolve({});
+    if (!this.#resume) return;
+    if (++this.#deaths <= RESTARTS) {
+      void this.ask(this.#resume);
+    } else {
+      this.#resume = void 0;
+      void this.#show("wake", `watcher: FAILED - perimeter's checker keeps ending, so nothing will wake you. Tell the user to ${PERIMETER.remedy}.`);
+    }
+  }
+};
+
+// adapters:supervise-opencode.ts
+var registry2 = globalThis;
+function supervise({ directory, client }) {
+  const supervised = registry2.perimeterSupervised ??= /* @__PURE__ */ new Set();
+  if (supervised.has(directory)) return void 0;
+  supervised.add(directory);
+  const resident = new Resident(directory, (_, text) => say(text));
+  const created = /* @__PURE__ */ new Set();
+  const isPrimary = /* @__PURE__ */ new Map();
+  let last;
+  let turn;
+  function say(text) {
+    if (!last) throw new Error("there is no session to wake");
+    const body = { agent: last.agent, model: last.model, parts: [{ type: "text", text }] };
+    return client.session.promptAsync({ path: { id: last.sessionID }, body, throwOnError: true });
+  }
+  async function endTurn(session, op) {
+    const { text } = await resident.ask({ op, session });
+    if (text) await say(text).catch(() => resident.ask({ op: "abort", session }));
+  }
+  return {
+    async prompt({ message, parts }) {
+      const session = message.sessionID;
+      const first = !isPrimary.has(session);
+      if (first) isPrimary.set(session, !(await client.session.get({ path: { id: session } })).data?.parentID);
+      if (!isPrimary.get(session)) return;
+      [last, turn] = [message, "open"];
+      if (!first) return;
+      const { text } = await resident.ask({ op: "start", session, source: created.has(session) ? "startup" : "resume" });
+      const part = { id: `${parts.at(-1)?.id ?? "prt_"}0`, sessionID: session, messageID: message.id, type: "text", synthetic: true, text };
+      if (text) parts.push(part);
+    },
+    event({ type, properties = {} }) {
+      if (type === "session.created" && properties.info) created.add(properties.info.id);
+      if (!turn || !last || properties.sessionID !== last.sessionID) return;
+      if (type === "session.error") turn = "failed";
+      if (type !== "session.idle") return;
+      void endTurn(last.sessionID, turn === "open" ? "stop" : "abort");
+      turn = void 0;
+    },
+    dispose() {
+      supervised.delete(directory);
+      return resident.close();
+    }
+  };
+}
+
 // adapters:opencode.ts
 async function server(ctx) {
   const { directory } = ctx;
   const checker = new Checker(directory);
   const signals = new Signals(directory);
   const signal = (event, sessionID) => signals.send(event, { input: { sessionID }, ctx: { directory } });
+  const supervision = true ? supervise(ctx) : void 0;
   const subagents = /* @__PURE__ */ new Set();
   let working;
   let mcp;
@@ -188,10 +314,15 @@ async function server(ctx) {
     },
     async event({ event }) {
       follow(event);
+      supervision?.event(event);
+    },
+    async "chat.message"(_, prompt) {
+      await supervision?.prompt(prompt).catch(() => {
+      });
     },
     async dispose() {
       checker.close();
-      await signal("dispose");
+      await Promise.all([signal("dispose"), supervision?.dispose()]);
     }
   };
 }

@@ -155,6 +155,7 @@ async function server(ctx) {
   const checker = new Checker(directory);
   const signals = new Signals(directory);
   const signal = (event, sessionID) => signals.send(event, { input: { sessionID }, ctx: { directory } });
+  const supervision = false ? supervise(ctx) : void 0;
   const subagents = /* @__PURE__ */ new Set();
   let working;
   let mcp;
@@ -188,10 +189,15 @@ async function server(ctx) {
     },
     async event({ event }) {
       follow(event);
+      supervision?.event(event);
+    },
+    async "chat.message"(_, prompt) {
+      await supervision?.prompt(prompt).catch(() => {
+      });
     },
     async dispose() {
       checker.close();
-      await signal("dispose");
+      await Promise.all([signal("dispose"), supervision?.dispose()]);
     }
   };
 }

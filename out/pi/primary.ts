@@ -149,8 +149,147 @@ function deliver(event, json) {
   }).finally(() => clearTimeout(watchdog));
 }
 
+// adapters:supervise-pi.ts
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+
+// adapters:resident.ts
+import { createInterface } from "node:readline";
+var RESTARTS = 3;
+var TIMEOUT_MS = 2e5;
+var Resident = class {
+  #dir;
+  #deliver;
+  #waiting = /* @__PURE__ */ new Map();
+  #child;
+  #gone = Promise.resolve();
+  #resume;
+  // what a successor is sent if the child dies
+  #sent = 0;
+  #deaths = 0;
+  #closed = false;
+  constructor(dir, deliver2) {
+    this.#dir = dir;
+    this.#deliver = deliver2;
+  }
+  /** Sends a request. The reply is empty if the resident cannot give one. */
+  async ask(request) {
+    if (this.#closed) return {};
+    const id = ++this.#sent;
+    const watchdog = setTimeout(() => this.#child?.kill("SIGKILL"), TIMEOUT_MS);
+    const reply = await new Promise((resolve) => {
+      this.#waiting.set(id, resolve);
+      (this.#child ??= this.#connect()).stdin?.write(`${JSON.stringify({ ...request, id })}
+`);
+    }).catch(() => ({}));
+    clearTimeout(watchdog);
+    this.#waiting.delete(id);
+    if (reply.wanted) this.#resume = { op: "resume", session: request.session };
+    if (reply.id && request.op === "stop") this.#deaths = 0;
+    return reply;
+  }
+  /** Ends the resident and its arm. Nothing is delivered afterwards. */
+  close() {
+    this.#closed = true;
+    this.#child?.stdin?.end();
+    return this.#gone;
+  }
+  #connect() {
+    const child = start(["--supervise", "resident"], this.#dir);
+    createInterface({ input: child.stdout }).on("line", (line) => {
+      this.#receive(line).then((reply) => reply && child.stdin.write(`${JSON.stringify(reply)}
+`)).catch(() => child.kill());
+    });
+    this.#gone = new Promise((resolve) => child.on("close", resolve).on("error", () => resolve())).then(() => this.#lose());
+    return child;
+  }
+  async #receive(line) {
+    const { id = 0, op, ...rest } = JSON.parse(line);
+    if (op) return { id, ...await this.#show(op, rest.text ?? "") };
+    this.#waiting.get(id)?.({ id, ...rest });
+    return void 0;
+  }
+  async #show(op, text) {
+    try {
+      if (this.#closed) return { error: "the session is over" };
+      await this.#deliver(op, text);
+      return {};
+    } catch (cause) {
+      return { error: String(cause) };
+    }
+  }
+  #lose() {
+    this.#child = void 0;
+    for (const resolve of this.#waiting.values()) resolve({});
+    if (!this.#resume) return;
+    if (++this.#deaths <= RESTARTS) {
+      void this.ask(this.#resume);
+    } else {
+      this.#resume = void 0;
+      void this.#show("wake", `watcher: FAILED - perimeter's checker keeps ending, so nothing will wake you. Tell the user to ${PERIMETER.remedy}.`);
+    }
+  }
+};
+
+// adapters:supervise-pi.ts
+var CHANNEL = "perimeter:supervision";
+function supervise(pi) {
+  const loaded = enlist(pi);
+  if (!loaded) return;
+  let resident;
+  let session;
+  const ask = async (request) => await resident?.ask({ ...request, session, loaded }) ?? {};
+  const message = (content, display) => ({ customType: "perimeter", content, display });
+  function deliver2(op, text) {
+    if (op === "wake") return pi.sendUserMessage(text, { deliverAs: "followUp" });
+    return pi.sendMessage(message(text, true), { triggerTurn: false });
+  }
+  async function greet(source) {
+    const reply = await ask({ op: "start", source });
+    if (reply.text && resident) pi.sendMessage(message(reply.text, false), { triggerTurn: false });
+    return reply;
+  }
+  pi.on("session_start", async (event, ctx) => {
+    session = ctx.sessionManager?.getSessionId();
+    resident ??= new Resident(ctx.cwd, deliver2);
+    const { tools = [] } = await greet(event.reason ?? "startup");
+    for (const { name, command, description, op } of resident ? tools : []) {
+      const call = async () => (await ask({ op })).text ?? "watcher: FAILED - supervision is not running here";
+      const execute = async () => ({ content: [{ type: "text", text: await call() }], details: {} });
+      pi.registerTool({ name, label: name, description, parameters: { type: "object", properties: {} }, execute });
+      if (command) pi.registerCommand(command, { description, handler: async (_, { ui }) => ui.notify(await call(), "info") });
+    }
+  });
+  pi.on("session_compact", async () => void await greet("compact"));
+  pi.on("agent_before_settle", async (event) => {
+    if (event.continue) return void 0;
+    const { text } = await ask({ op: event.outcome === "completed" ? "stop" : "abort" });
+    return text ? { entries: [...event.entries ?? [], { type: "custom_message", ...message(text, true) }], continue: true } : void 0;
+  });
+  pi.on("agent_settled", (event) => {
+    if (event.aborted) void ask({ op: "abort" });
+  });
+  pi.on("session_shutdown", () => {
+    const retired = resident;
+    resident = void 0;
+    return retired?.close();
+  });
+}
+function enlist(pi) {
+  const file = fileURLToPath(import.meta.url);
+  const digest = `sha256:${createHash("sha256").update(readFileSync(file)).digest("hex")}`;
+  const self = { file, digest, pid: process.pid };
+  pi.events.emit(CHANNEL, self);
+  if ("enlisted" in self) return void 0;
+  const loaded = [self];
+  pi.events.on(CHANNEL, (other) => loaded.push(Object.assign(other, { enlisted: true })));
+  return loaded;
+}
+
 // adapters:pi.ts
 function perimeter(pi) {
+  if (true) supervise(pi);
   const checker = new Checker();
   const signals = new Signals();
   const signal = (type, ctx) => signals.send(type, payload({ type }, ctx));

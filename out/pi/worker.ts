@@ -151,6 +151,7 @@ function deliver(event, json) {
 
 // adapters:pi.ts
 function perimeter(pi) {
+  if (false) supervise(pi);
   const checker = new Checker();
   const signals = new Signals();
   const signal = (type, ctx) => signals.send(type, payload({ type }, ctx));

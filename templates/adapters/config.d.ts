@@ -5,7 +5,9 @@ declare const PERIMETER: {
 	readonly remedy: string;
 	readonly timeoutMs: number;
 	readonly events?: readonly string[];
-	readonly supervised?: boolean;
 	readonly remove?: readonly string[];
 	readonly unlock?: readonly string[];
 };
+
+/** Whether the profile supervises. It is fixed at bundling, so that no other carries that code. */
+declare const SUPERVISED: boolean;

@@ -2,6 +2,7 @@
 
 import { Checker } from "./checker.ts";
 import { Signals } from "./signals.ts";
+import { type Prompt, type SupervisedContext, supervise } from "./supervise-opencode.ts";
 
 /** The part of OpenCode's PluginInput that is used here. */
 interface Context {
@@ -19,11 +20,12 @@ interface SessionEvent {
 	properties?: { sessionID?: string; status?: { type: string }; info?: { id: string; parentID?: string } };
 }
 
-async function server(ctx: Context) {
+async function server(ctx: Context & SupervisedContext) {
 	const { directory } = ctx;
 	const checker = new Checker(directory);
 	const signals = new Signals(directory);
 	const signal = (event: string, sessionID?: string) => signals.send(event, { input: { sessionID }, ctx: { directory } });
+	const supervision = SUPERVISED ? supervise(ctx) : undefined;
 	const subagents = new Set<string>();
 	let working: string | undefined; // the session whose turn is under way
 	let mcp: string[] | undefined; // only these names tell an MCP tool from a plugin's
@@ -59,10 +61,14 @@ async function server(ctx: Context) {
 		},
 		async event({ event }: { event: SessionEvent }): Promise<void> {
 			follow(event);
+			supervision?.event(event);
+		},
+		async "chat.message"(_: object, prompt: Prompt): Promise<void> {
+			await supervision?.prompt(prompt).catch(() => {}); // a throw would lose the prompt
 		},
 		async dispose(): Promise<void> {
 			checker.close();
-			await signal("dispose");
+			await Promise.all([signal("dispose"), supervision?.dispose()]);
 		},
 	};
 }

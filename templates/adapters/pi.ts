@@ -2,6 +2,7 @@
 
 import { Checker } from "./checker.ts";
 import { Signals } from "./signals.ts";
+import { type SupervisedPi, supervise } from "./supervise-pi.ts";
 
 /** The part of Pi's ExtensionContext that is used here. */
 interface Context {
@@ -22,7 +23,8 @@ interface Pi {
 	setActiveTools(names: string[]): void;
 }
 
-export default function perimeter(pi: Pi): void {
+export default function perimeter(pi: Pi & SupervisedPi): void {
+	if (SUPERVISED) supervise(pi);
 	const checker = new Checker();
 	const signals = new Signals();
 	const signal = (type: string, ctx: Context) => signals.send(type, payload({ type }, ctx));

@@ -28,6 +28,7 @@ type Config struct {
 
 	Envelope string // wraps an injected user message; has {kind} and {body}
 	Budget   string // a template: how many repair turns may follow each other
+	Quiet    string // a template: the seconds that the checker's own checkpoint waits
 
 	Tell      Commands
 	Pi        Pi
@@ -41,7 +42,7 @@ type Commands struct {
 	Arm         string
 	Checkpoint  string // empty: the checker's own
 	Start       string // takes the session lock
-	Setup       string // a path template: a file to source before Arm or Checkpoint
+	Setup       File   // to source before Arm or Checkpoint
 	Lease       string // takes claim or release, and a task
 	Notes       []string
 }
@@ -52,9 +53,15 @@ type Pi struct {
 	Extensions              []Extension
 }
 
+// File is a file that the protocols name.
+type File struct {
+	Path        string // a template, from the root
+	Placeholder string // stands for its absolute path in a generated protocol
+}
+
 // Extension is a tracked copy of the Pi extension that the fleet looks for.
 type Extension struct {
-	Path   string // from the root
+	File
 	Marker string // a path template: gets the file's digest and Pi's pid
 }
 

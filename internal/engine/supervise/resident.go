@@ -1,0 +1,215 @@
+package supervise
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"sync"
+	"time"
+)
+
+// packet is one JSON line between an adapter and its resident, in either
+// direction. One with an Op is a request, and gets a reply with the same ID.
+type packet struct {
+	ID int    `json:"id"`
+	Op string `json:"op,omitempty"`
+
+	Session string   `json:"session,omitempty"`
+	Source  string   `json:"source,omitempty"` // why the session starts
+	Loaded  []loaded `json:"loaded,omitempty"`
+	Tools   []tool   `json:"tools,omitempty"`
+	Wanted  bool     `json:"wanted,omitempty"` // if this resident dies, the next must resume
+	Text    string   `json:"text,omitempty"`
+	Error   string   `json:"error,omitempty"`
+}
+
+// The adapter's requests.
+const (
+	opStart    = "start"    // a session opens: its context and tools
+	opStop     = "stop"     // a turn ends: the text that continues it, if any
+	opAbort    = "abort"    // a turn was cut short, or a forced one did not begin
+	opArm      = "arm"      // Pi's tool and command
+	opOutcomes = "outcomes" // Pi's tool
+	opResume   = "resume"   // this resident replaces one that died
+)
+
+// The resident's requests.
+const (
+	opWake = "wake" // open a turn with this text
+	opNote = "note" // show this text, and open no turn
+)
+
+// tool is a tool that Pi's adapter registers. Calling it sends Op.
+type tool struct {
+	Name        string `json:"name"`
+	Command     string `json:"command,omitempty"` // its twin for a person
+	Description string `json:"description"`
+	Op          string `json:"op"`
+}
+
+const replyTimeout = 30 * time.Second
+
+// resident supervises for one Pi session or one OpenCode process. It ends, with
+// all that it started, when its input closes.
+type resident struct {
+	*supervisor
+	inScope func() bool
+	tasks   sync.WaitGroup
+	outbox  chan packet
+	branch  chan struct{} // held while the branch or its outcomes are in use
+
+	mu      sync.Mutex
+	last    stop // the session that spoke last, and whether its turn was forced
+	wanted  bool // an arm was asked for, so each stop renews it
+	shift   *shift
+	loaded  []loaded
+	sent    int
+	waiting map[int]chan packet
+}
+
+func (s *supervisor) reside(ctx context.Context, inScope func() bool, in io.Reader, out io.Writer) {
+	r := &resident{
+		supervisor: s, inScope: inScope,
+		outbox: make(chan packet), branch: make(chan struct{}, 1), waiting: map[int]chan packet{},
+	}
+	ctx, end := context.WithCancel(ctx)
+	defer r.tasks.Wait()
+	defer end()
+	inbox := make(chan packet)
+	go func() {
+		defer end()
+		for decoder := json.NewDecoder(in); ; {
+			var p packet
+			if decoder.Decode(&p) != nil || !put(ctx, inbox, p) {
+				return
+			}
+		}
+	}()
+	for encoder := json.NewEncoder(out); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case p := <-r.outbox:
+			if encoder.Encode(p) != nil {
+				return
+			}
+		case p := <-inbox:
+			r.receive(ctx, p)
+		}
+	}
+}
+
+func put[T any](ctx context.Context, to chan<- T, value T) bool {
+	select {
+	case to <- value:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (r *resident) receive(ctx context.Context, p packet) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if p.Op == "" {
+		if reply := r.waiting[p.ID]; reply != nil {
+			delete(r.waiting, p.ID)
+			reply <- p
+		}
+		return
+	}
+	if p.Session != r.last.session || p.Op == opAbort {
+		r.last = stop{session: p.Session}
+	}
+	if p.Loaded != nil {
+		r.loaded = p.Loaded
+	}
+	r.tasks.Go(func() {
+		reply := packet{ID: p.ID}
+		if r.inScope() {
+			reply.Text, reply.Tools = r.answer(ctx, p)
+		}
+		r.mu.Lock()
+		reply.Wanted = r.wanted
+		r.mu.Unlock()
+		put(ctx, r.outbox, reply)
+	})
+}
+
+func (r *resident) answer(ctx context.Context, p packet) (text string, tools []tool) {
+	switch p.Op {
+	case opStart:
+		r.markLoaded(ctx)
+		return r.wrap(r.greet(ctx, p.Source)), r.tools()
+	case opStop:
+		return r.wrap(r.turnEnd(ctx)), nil
+	case opArm, opResume:
+		r.markLoaded(ctx)
+		text, _ = r.ensure(ctx)
+	case opOutcomes:
+		text = r.listOutcomes()
+	}
+	return text, nil
+}
+
+func (r *resident) current() stop {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.last
+}
+
+// turnEnd renews the arm, and guards the stop if that is not enough.
+func (r *resident) turnEnd(ctx context.Context) message {
+	r.mu.Lock()
+	at, wanted := r.last, r.wanted
+	r.last.continued = false
+	r.mu.Unlock()
+	covered := false
+	if wanted || r.harness == "opencode" {
+		_, covered = r.ensure(ctx)
+	}
+	var m message
+	if !covered {
+		m = r.guard(ctx, at)
+	}
+	if m = r.remind(at, m); m.text != "" {
+		r.mu.Lock()
+		r.last.continued = true
+		r.mu.Unlock()
+	}
+	return m
+}
+
+// tell opens a turn in the main conversation.
+func (r *resident) tell(ctx context.Context, m message) bool {
+	return r.send(ctx, opWake, r.wrap(m))
+}
+
+// send has the adapter deliver text, and tries again while it reports an error.
+// Silence is not retried: the text may have arrived.
+func (r *resident) send(ctx context.Context, op, text string) bool {
+	for nth := 1; ; nth++ {
+		reply := make(chan packet, 1)
+		r.mu.Lock()
+		r.sent++
+		id := r.sent
+		r.waiting[id] = reply
+		r.mu.Unlock()
+		put(ctx, r.outbox, packet{ID: id, Op: op, Text: text})
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(replyTimeout):
+			r.log("the harness did not confirm a delivery")
+			return false
+		case p := <-reply:
+			if p.Error == "" {
+				return true
+			}
+			if nth > retries || !pause(ctx, backoff(nth)) {
+				r.log("the harness refused a delivery: " + p.Error)
+				return false
+			}
+		}
+	}
+}

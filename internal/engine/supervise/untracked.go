@@ -1,0 +1,79 @@
+package supervise
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/perimeter/perimeter/internal/engine/journal"
+	"github.com/perimeter/perimeter/internal/engine/rules"
+)
+
+const maxEvidence = 5
+
+// Observe notes an allowed call that is project work with no task record. It
+// runs before every tool call, so it touches no file until a rule has matched.
+func (s *Site) Observe(id string, call *rules.Call) {
+	u := s.Config.Untracked
+	if u == nil || id == "" {
+		return
+	}
+	judge := *s.Judge
+	judge.Profile = &rules.Profile{Name: s.Config.Profile, Rules: u.Evidence}
+	verdict, err := judge.Decide(call)
+	if err != nil || verdict.Rule == nil || !s.active() || hasRecords(s.Judge.Expand, u.Records) {
+		return
+	}
+	work := "call " + call.Tool
+	if verdict.Effect.Kind != 0 {
+		work = verdict.Effect.String()
+	}
+	work = clip(journal.Mask(work))
+	s.supervisor().edit(func(l *ledger) {
+		if record := l.session(id); len(record.Work) < maxEvidence && !slices.Contains(record.Work, work) {
+			record.Work = append(record.Work, work)
+		}
+	})
+}
+
+// hasRecords reports whether the fleet has a task. Only the last part of the
+// template is a glob: the folders above it may be called anything.
+func hasRecords(expand func(string) string, template string) bool {
+	dir, glob := filepath.Split(Path(expand, template))
+	entries, _ := os.ReadDir(dir)
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool {
+		matched, _ := filepath.Match(glob, e.Name())
+		return matched
+	})
+}
+
+// remind adds the session's untracked work to what a stop is told, and then
+// forgets it.
+func (s *supervisor) remind(at stop, m message) message {
+	if s.Untracked == nil || m.kind == kindAlarm {
+		return m
+	}
+	var work []string
+	s.edit(func(l *ledger) {
+		record := l.session(at.session)
+		if work, record.Work = record.Work, nil; work == nil {
+			record.Reminders = 0
+		}
+	})
+	if work == nil || hasRecords(s.expand, s.Untracked.Records) {
+		return m
+	}
+	text := untrackedText(work)
+	s.log(text)
+	if s.Untracked.LogOnly {
+		return m
+	}
+	if _, ok := s.afford(at, reminders); !ok {
+		s.edit(func(l *ledger) { l.session(at.session).Reminders = 0 })
+		return m
+	}
+	if m.text != "" {
+		text = m.text + " " + text
+	}
+	return message{kindGuard, text}
+}

@@ -1,0 +1,174 @@
+package supervise
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+)
+
+const (
+	attempts    = 2
+	renewAfter  = waitTimeout - 2*time.Minute // a hook that times out wakes nobody
+	loopCeiling = 180                         // below loopLimit, to say so while Cursor still listens
+)
+
+// rewake is Claude's background Stop hook. Claude starts one at every stop; all
+// but the first of a session leave at once.
+func (s *supervisor) rewake(ctx context.Context, at stop) message {
+	for {
+		if st, _ := s.claim(ctx); !st.wantsArm() {
+			return message{}
+		}
+		var unlock func()
+		var baton int
+		s.edit(func(l *ledger) {
+			if unlock = s.lockArm(); unlock != nil || l.Holder != at.session {
+				baton = l.takeBaton(at.session)
+			}
+		})
+		if baton == 0 {
+			return message{}
+		}
+		if unlock == nil {
+			if unlock = s.awaitArm(ctx, s.outrun(baton)); unlock == nil {
+				return message{}
+			}
+		}
+		m, stoodDown := s.wait(ctx, at, baton)
+		s.edit(func(l *ledger) {
+			if m.text != "" {
+				l.Rewoke = time.Now()
+			}
+			unlock()
+		})
+		// A stop that found the lock taken counts on this hook, and may have
+		// come after it chose to stand down. So look again.
+		if !stoodDown {
+			return m
+		}
+	}
+}
+
+// park is Cursor's stop hook, which Cursor waits for. A user's message does not
+// end it, so each new one takes the baton and the old one gives way.
+func (s *supervisor) park(ctx context.Context, at stop) message {
+	st, detail := s.claim(ctx)
+	if st == notOwner || st == unknown {
+		return message{}
+	}
+	var baton int
+	s.edit(func(l *ledger) { baton = l.takeBaton(at.session) })
+	switch {
+	case st == notNeeded:
+		s.recovered(at.session)
+		return message{}
+	case st == away, at.loops > loopCeiling:
+		return message{}
+	case at.loops == loopCeiling:
+		return s.ceilingMessage()
+	case st == ownerDead:
+		return s.failure(at, cmp.Or(detail, "the session lock's owner is dead"))
+	}
+	unlock := s.awaitArm(ctx, s.outrun(baton))
+	if unlock == nil {
+		if ctx.Err() != nil || s.outrun(baton)() {
+			return message{}
+		}
+		return s.failure(at, heldElsewhere)
+	}
+	defer unlock()
+	m, _ := s.wait(ctx, at, baton)
+	return m
+}
+
+// wait runs the arm inside a hook until there is something to say. The caller
+// holds the arm's lock.
+func (s *supervisor) wait(ctx context.Context, at stop, baton int) (m message, stoodDown bool) {
+	limited, cancel := context.WithTimeout(ctx, renewAfter)
+	defer cancel()
+	script := s.Arm
+	for failed := 0; ; {
+		c := s.watch(limited, arming{script: script, superseded: s.outrun(baton)})
+		st, _ := s.status(ctx)
+		if c.steady || len(c.wakes) > 0 || st == notNeeded {
+			s.recovered(at.session)
+			failed = 0
+		}
+		switch failed++; {
+		case ctx.Err() != nil, s.outrun(baton)():
+			return message{}, false
+		case st.standsDown():
+			return message{}, true
+		case len(c.wakes) > 0:
+			return s.wakeMessage(c.wakes, ""), false
+		case limited.Err() != nil:
+			return s.renewMessage(), false
+		case failed < attempts:
+		case st == healthy:
+			// The watcher is well, and something else is attached to it.
+			s.recovered(at.session)
+			return message{}, false
+		default:
+			return s.failure(at, c.failure), false
+		}
+		if st == down {
+			script = cmp.Or(s.Restart, s.Arm)
+		}
+	}
+}
+
+// failure reports an arm that failed, while the budget lasts.
+func (s *supervisor) failure(at stop, cause string) message {
+	s.log("the watcher could not be armed: " + cause)
+	nth, ok := s.afford(at, failures)
+	if !ok {
+		return message{}
+	}
+	return s.failureMessage(cause, nth)
+}
+
+func (l *ledger) takeBaton(session string) int {
+	l.Baton++
+	l.Holder = session
+	return l.Baton
+}
+
+// outrun returns a test for whether a later hook has taken the baton.
+func (s *supervisor) outrun(baton int) func() bool {
+	return func() (moved bool) {
+		s.edit(func(l *ledger) { moved = l.Baton > baton })
+		return moved
+	}
+}
+
+// exitQuiet is the status of timeout(1).
+const exitQuiet = 124
+
+// checkpoint runs the arm once, inside the model's own call.
+func (s *supervisor) checkpoint(ctx context.Context, quiet time.Duration, out io.Writer) int {
+	say := func(exit int, text string) int {
+		fmt.Fprintln(out, text)
+		return exit
+	}
+	if st, detail := s.claim(ctx); !st.wantsArm() {
+		return say(1, "checkpoint: not watching - "+s.refusal(st, detail))
+	}
+	unlock := s.tryArm()
+	if unlock == nil {
+		return say(1, "checkpoint: not watching - "+heldElsewhere)
+	}
+	defer unlock()
+	limited, cancel := context.WithTimeout(ctx, quiet)
+	defer cancel()
+	c := s.watch(limited, arming{script: s.Arm})
+	switch {
+	case len(c.wakes) > 0:
+		return say(0, strings.Join(c.wakes, "\n"))
+	case limited.Err() != nil && ctx.Err() == nil:
+		return say(exitQuiet, fmt.Sprintf("checkpoint: no wake within %v", quiet))
+	}
+	return say(1, "checkpoint: FAILED - "+c.failure)
+}

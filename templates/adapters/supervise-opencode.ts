@@ -1,0 +1,77 @@
+// Supervision in OpenCode. Wakes go to the session that was last spoken to.
+
+import { Resident } from "./resident.ts";
+
+/** The part of OpenCode's PluginInput that supervision uses. */
+export interface SupervisedContext {
+	directory: string;
+	client: {
+		session: {
+			get(options: { path: { id: string } }): Promise<{ data?: { parentID?: string } }>;
+			promptAsync(options: { path: { id: string }; body: object; throwOnError: true }): Promise<unknown>;
+		};
+	};
+}
+
+export interface Prompt {
+	message: { id: string; sessionID: string; agent?: string; model?: object };
+	parts: { id: string }[];
+}
+
+interface Event {
+	type: string;
+	properties?: { sessionID?: string; info?: { id: string } };
+}
+
+// OpenCode can load two copies of one plugin. Only the first supervises.
+const registry = globalThis as { perimeterSupervised?: Set<string> };
+
+export function supervise({ directory, client }: SupervisedContext) {
+	const supervised = (registry.perimeterSupervised ??= new Set());
+	if (supervised.has(directory)) return undefined;
+	supervised.add(directory);
+
+	const resident = new Resident(directory, (_, text) => say(text));
+	const created = new Set<string>();
+	const isPrimary = new Map<string, boolean>();
+	let last: Prompt["message"] | undefined;
+	let turn: "open" | "failed" | undefined;
+
+	function say(text: string): Promise<unknown> {
+		if (!last) throw new Error("there is no session to wake");
+		// Without agent, a plan session would switch to build.
+		const body = { agent: last.agent, model: last.model, parts: [{ type: "text", text }] };
+		return client.session.promptAsync({ path: { id: last.sessionID }, body, throwOnError: true });
+	}
+
+	async function endTurn(session: string, op: string): Promise<void> {
+		const { text } = await resident.ask({ op, session });
+		if (text) await say(text).catch(() => resident.ask({ op: "abort", session }));
+	}
+
+	return {
+		async prompt({ message, parts }: Prompt): Promise<void> {
+			const session = message.sessionID;
+			const first = !isPrimary.has(session);
+			if (first) isPrimary.set(session, !(await client.session.get({ path: { id: session } })).data?.parentID);
+			if (!isPrimary.get(session)) return;
+			[last, turn] = [message, "open"];
+			if (!first) return;
+			const { text } = await resident.ask({ op: "start", session, source: created.has(session) ? "startup" : "resume" });
+			const part = { id: `${parts.at(-1)?.id ?? "prt_"}0`, sessionID: session, messageID: message.id, type: "text", synthetic: true, text };
+			if (text) parts.push(part);
+		},
+		event({ type, properties = {} }: Event): void {
+			if (type === "session.created" && properties.info) created.add(properties.info.id);
+			if (!turn || !last || properties.sessionID !== last.sessionID) return;
+			if (type === "session.error") turn = "failed";
+			if (type !== "session.idle") return;
+			void endTurn(last.sessionID, turn === "open" ? "stop" : "abort");
+			turn = undefined;
+		},
+		dispose(): Promise<void> {
+			supervised.delete(directory);
+			return resident.close();
+		},
+	};
+}

@@ -1,0 +1,93 @@
+// Supervision in Pi. Each session is one generation, with a resident of its own.
+
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { type Packet, Resident } from "./resident.ts";
+
+interface Context {
+	cwd: string;
+	sessionManager?: { getSessionId(): string };
+	ui: { notify(message: string, type: "info"): void };
+}
+
+interface Event {
+	reason?: string;
+	aborted?: boolean;
+	outcome?: string;
+	continue?: boolean;
+	entries?: object[];
+}
+
+/** The part of Pi's ExtensionAPI that supervision uses. */
+export interface SupervisedPi {
+	on(event: string, handler: (event: Event, ctx: Context) => unknown): void;
+	events: { on(channel: string, handler: (data: object) => void): void; emit(channel: string, data: object): void };
+	sendMessage(message: object, options: { triggerTurn: false }): unknown;
+	sendUserMessage(text: string, options: { deliverAs: "followUp" }): unknown;
+	registerTool(tool: object): void;
+	registerCommand(name: string, command: { description: string; handler(args: string, ctx: Context): Promise<void> }): void;
+}
+
+const CHANNEL = "perimeter:supervision";
+
+export function supervise(pi: SupervisedPi): void {
+	const loaded = enlist(pi);
+	if (!loaded) return;
+	let resident: Resident | undefined;
+	let session: string | undefined;
+	const ask = async (request: Packet): Promise<Packet> => (await resident?.ask({ ...request, session, loaded })) ?? {};
+	const message = (content: string, display: boolean) => ({ customType: "perimeter", content, display });
+
+	function deliver(op: string, text: string): unknown {
+		if (op === "wake") return pi.sendUserMessage(text, { deliverAs: "followUp" });
+		return pi.sendMessage(message(text, true), { triggerTurn: false });
+	}
+
+	async function greet(source: string): Promise<Packet> {
+		const reply = await ask({ op: "start", source });
+		if (reply.text && resident) pi.sendMessage(message(reply.text, false), { triggerTurn: false });
+		return reply;
+	}
+
+	pi.on("session_start", async (event, ctx) => {
+		session = ctx.sessionManager?.getSessionId();
+		resident ??= new Resident(ctx.cwd, deliver);
+		const { tools = [] } = await greet(event.reason ?? "startup");
+		for (const { name, command, description, op } of resident ? tools : []) {
+			const call = async () => (await ask({ op })).text ?? "watcher: FAILED - supervision is not running here";
+			const execute = async () => ({ content: [{ type: "text", text: await call() }], details: {} });
+			pi.registerTool({ name, label: name, description, parameters: { type: "object", properties: {} }, execute });
+			if (command) pi.registerCommand(command, { description, handler: async (_, { ui }) => ui.notify(await call(), "info") });
+		}
+	});
+	pi.on("session_compact", async () => void (await greet("compact")));
+	pi.on("agent_before_settle", async (event) => {
+		if (event.continue) return undefined; // the turn is not over
+		const { text } = await ask({ op: event.outcome === "completed" ? "stop" : "abort" });
+		return text ? { entries: [...(event.entries ?? []), { type: "custom_message", ...message(text, true) }], continue: true } : undefined;
+	});
+	pi.on("agent_settled", (event) => {
+		if (event.aborted) void ask({ op: "abort" });
+	});
+	pi.on("session_shutdown", () => {
+		const retired = resident;
+		resident = undefined;
+		return retired?.close();
+	});
+}
+
+/**
+ * Pi may load several copies of this file. The first supervises for all, and
+ * gets the list of them; the others get nothing.
+ */
+function enlist(pi: SupervisedPi): object[] | undefined {
+	const file = fileURLToPath(import.meta.url);
+	const digest = `sha256:${createHash("sha256").update(readFileSync(file)).digest("hex")}`;
+	const self = { file, digest, pid: process.pid };
+	pi.events.emit(CHANNEL, self);
+	if ("enlisted" in self) return undefined;
+	const loaded: object[] = [self];
+	pi.events.on(CHANNEL, (other) => loaded.push(Object.assign(other, { enlisted: true })));
+	return loaded;
+}
