@@ -107,30 +107,12 @@ func (c *checker) decide(h *hearing) {
 		return
 	}
 	var unseen error
-	h.call, unseen = h.payload.Call(absolute(h.payload.Dir, h.judge.Root), c.policy.Tools, c.world)
-	if c.direct {
-		unseen = nil
-		c.addFlags(h.call)
+	if dir := absolute(h.payload.Dir, h.judge.Root); c.direct {
+		h.call = Direct{c.registered(), c.tool, c.command, c.path}.Call(dir, c.policy.Tools)
+	} else {
+		h.call, unseen = h.payload.Call(dir, c.policy.Tools, c.world)
 	}
-	h.verdict, h.failure = h.judge.Decide(h.call)
-	// What could be seen of the call may be reason enough to deny it.
-	if h.failure == nil && h.verdict.Action != rules.Deny {
-		h.failure = unseen
-	}
-}
-
-// addFlags completes a call from --command and --path.
-func (c *checker) addFlags(call *rules.Call) {
-	if call.Command = c.command; c.command != "" && c.tool == "" {
-		call.Class = rules.ClassCommand
-	}
-	switch {
-	case c.path == "":
-	case call.Class == rules.ClassWrite || call.Class == rules.ClassPatch:
-		call.Writes = []string{c.path}
-	default:
-		call.Reads = []string{c.path}
-	}
+	h.verdict, h.failure = Decide(h.judge, h.call, unseen)
 }
 
 func (c *checker) reply(h *hearing) harness.Reply {

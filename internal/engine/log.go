@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"hash/fnv"
 	"io"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/perimeter/perimeter/internal/engine/journal"
-	"github.com/perimeter/perimeter/internal/engine/rules"
 )
 
 // logDeadline is all that a stalled disk can delay a reply by.
@@ -26,7 +23,7 @@ func (c *checker) log(h *hearing) error {
 		e.Root = h.judge.Root
 	}
 	if h.call != nil {
-		e.Dir, e.Input = h.call.Dir, subject(h.call, &h.verdict)
+		e.Dir, e.Input = h.call.Dir, Subject(h.call, &h.verdict)
 	}
 	if p := h.payload; p != nil {
 		e.Harness, e.Session, e.Tool = p.Harness.Name, p.Session, p.Tool
@@ -48,15 +45,6 @@ func (c *checker) record(e journal.Entry) error {
 	}
 	e.Task, e.Profile, e.Harness = task.ID, c.profile.Name, cmp.Or(e.Harness, c.registered())
 	return journal.Append(task.Home, e)
-}
-
-// subject returns what a call acts on: its command or paths, never content.
-func subject(call *rules.Call, v *rules.Verdict) string {
-	paths := slices.Concat(call.Reads, call.Writes, call.Removes)
-	for _, search := range call.Searches {
-		paths = append(paths, strings.TrimSpace(search.Path+" "+search.Glob))
-	}
-	return cmp.Or(call.Command, strings.Join(paths, " "), v.Effect.Name)
 }
 
 func fingerprint(parts ...string) string {
