@@ -33,14 +33,30 @@ func loadPolicy(cmd *cobra.Command) (*policy.File, error) {
 // profileFlag adds --profile, completed from the policy.
 func profileFlag(cmd *cobra.Command, name *string) {
 	cmd.Flags().StringVar(name, "profile", "", "the `PROFILE` (default: the policy's first)")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("profile",
-		func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-			file, err := loadPolicy(cmd)
-			if err != nil {
-				return nil, cobra.ShellCompDirectiveError
-			}
-			return profileNames(file), cobra.ShellCompDirectiveNoFileComp
-		}))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("profile", completeFromPolicy(profileNames)))
+}
+
+func completeFromPolicy(names func(*policy.File) []string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+		file, err := loadPolicy(cmd)
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveError
+		}
+		return names(file), cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+// loadProfile loads the command's policy to judge calls as perimeter check does.
+func loadProfile(cmd *cobra.Command, name string) (*policy.File, *rules.Profile, error) {
+	file, err := loadPolicy(cmd)
+	if err != nil {
+		return nil, nil, err
+	}
+	profile, err := findProfile(file, name)
+	if err == nil && file.Tracks(profile.Name) {
+		file.GuardOwnFiles()
+	}
+	return file, profile, err
 }
 
 // findProfile returns the profile that --profile names, or the first for "".
@@ -55,6 +71,14 @@ func profileNames(file *policy.File) []string {
 	var names []string
 	for _, profile := range file.Compiled.Rules.Profiles {
 		names = append(names, profile.Name)
+	}
+	return names
+}
+
+func ruleNames(file *policy.File) []string {
+	var names []string
+	for _, rule := range file.Rules {
+		names = append(names, rule.Name)
 	}
 	return names
 }

@@ -6,7 +6,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/perimeter/perimeter/internal/engine/harness"
+	"github.com/perimeter/perimeter/internal/engine"
 	"github.com/perimeter/perimeter/internal/engine/rules"
 	"github.com/perimeter/perimeter/internal/engine/shell"
 )
@@ -77,17 +77,10 @@ func examplesOf(deny bool) form[[]Example] {
 
 // Call returns an example as a call at [shell.BlankRoot].
 func (f *File) Call(e *Example) *rules.Call {
-	call := &rules.Call{Harness: e.Harness, Tool: e.Tool, Input: shell.Input{Dir: shell.BlankRoot, Command: e.Command}}
-	switch {
-	case e.Command != "":
-		call.Class = rules.ClassCommand
-	case e.Read != "":
-		call.Class, call.Reads = rules.ClassRead, []string{e.Read}
-	case e.Write != "":
+	direct := engine.Direct{Harness: e.Harness, Tool: e.Tool, Command: e.Command, Path: e.Read}
+	call := direct.Call(shell.BlankRoot, f.Compiled.Tools)
+	if e.Write != "" {
 		call.Class, call.Writes = rules.ClassWrite, []string{e.Write}
-	default:
-		// With no input the call is incomplete, but its class is all that counts.
-		call, _ = harness.Direct(e.Harness, e.Tool).Call(shell.BlankRoot, f.Compiled.Tools, shell.Blank{})
 	}
 	return call
 }

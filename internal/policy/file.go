@@ -103,3 +103,8 @@ func (f *File) GuardOwnFiles() {
 		}
 	}
 }
+
+// Tracks reports whether generate registers a profile in the repository.
+func (f *File) Tracks(profile string) bool {
+	return slices.ContainsFunc(f.Tracked, func(t Tracked) bool { return t.Profile == profile })
+}

@@ -175,7 +175,7 @@ func object[T any](what string, bind func(*T) []key) form[T] {
 				continue
 			}
 			misspelt[nearest(p.key.text, names)] = true
-			l.report(p.key, suggest(p.key.text, names), "unknown key %q in %s", p.key.text, what)
+			l.report(p.key, Suggest(p.key.text, names), "unknown key %q in %s", p.key.text, what)
 		}
 		for _, k := range keys {
 			if k.needed && n.get(k.name) == nil && !misspelt[k.name] {

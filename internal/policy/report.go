@@ -32,10 +32,11 @@ func advise(hint, format string, args ...any) error {
 
 // unknown is the error for a word that is none of the known ones.
 func unknown(what, word string, known []string) error {
-	return &advice{fmt.Sprintf("unknown %s %q", what, word), func() string { return suggest(word, known) }}
+	return &advice{fmt.Sprintf("unknown %s %q", what, word), func() string { return Suggest(word, known) }}
 }
 
-func suggest(word string, known []string) string {
+// Suggest names the known word that word may be a slip for, or else lists them.
+func Suggest(word string, known []string) string {
 	if near := nearest(word, known); near != "" {
 		return fmt.Sprintf("did you mean %q?", near)
 	}

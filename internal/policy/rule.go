@@ -35,6 +35,16 @@ func (r *Rule) Find(value string) Position {
 	return r.At
 }
 
+// Positions returns a policy's words for a set of positions.
+func Positions(set shell.Position) (names []string) {
+	for i, name := range shell.PositionNames {
+		if set&(1<<i) != 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // ruleDraft is a rule before its exceptions are read.
 type ruleDraft struct {
 	rules.Rule

@@ -22,12 +22,14 @@ const maxFiles = 200
 
 // Packs returns the names of the built-in packs.
 func Packs() []string {
-	files, _ := fs.Glob(templates.FS, "packs/*.yaml") // fails only for a bad pattern
+	files, _ := fs.Glob(templates.FS, packFile("*")) // fails only for a bad pattern
 	for i, file := range files {
 		files[i] = stem(file)
 	}
 	return files
 }
+
+func packFile(name string) string { return "packs/" + name + ".yaml" }
 
 func stem(file string) string {
 	return strings.TrimSuffix(path.Base(file), path.Ext(file))
@@ -75,7 +77,7 @@ func (l *loader) assemble(root *node) *node {
 func (l *loader) use(name *node) *node {
 	file, local := name.text, strings.ContainsAny(name.text, "/.")
 	if !local {
-		file = "packs/" + file + ".yaml"
+		file = packFile(file)
 	} else if !filepath.IsAbs(file) {
 		file = filepath.Join(filepath.Dir(name.source.name), file)
 	}
@@ -99,7 +101,7 @@ func (l *loader) use(name *node) *node {
 			err = advise("the path starts at the folder of the file that names it", "cannot use the file: %v", err)
 		}
 	} else if data, err = templates.FS.ReadFile(file); err != nil {
-		err = advise(suggest(name.text, Packs())+" (a local file is written ./NAME.yaml)", "unknown pack %q", name.text)
+		err = advise(Suggest(name.text, Packs())+" (a local file is written ./NAME.yaml)", "unknown pack %q", name.text)
 	}
 	if err != nil {
 		l.reportError(name, err)

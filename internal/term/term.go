@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/rivo/uniseg"
 	"golang.org/x/term"
 )
 
@@ -42,6 +43,17 @@ func (p Palette) Green(text string) string { return p.paint("32", text) }
 
 // Yellow is for what needs a look.
 func (p Palette) Yellow(text string) string { return p.paint("33", text) }
+
+// Action colours the word for a verdict, which may be padded with spaces.
+func (p Palette) Action(word string) string {
+	switch strings.TrimSpace(word) {
+	case "allow":
+		return p.Green(word)
+	case "ask", "log":
+		return p.Yellow(word)
+	}
+	return p.Red(word)
+}
 
 func (p Palette) paint(code, text string) string {
 	if !p.enabled {
@@ -88,5 +100,13 @@ func Underline(line string, start, end int) string {
 }
 
 func width(text string) int {
-	return utf8.RuneCountInString(Escape(text))
+	return uniseg.StringWidth(Escape(text))
+}
+
+// Count returns a number with its noun, such as "1 call" or "2 calls".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
 }

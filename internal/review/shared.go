@@ -1,0 +1,167 @@
+package review
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/perimeter/perimeter/internal/engine"
+	"github.com/perimeter/perimeter/internal/engine/harness"
+	"github.com/perimeter/perimeter/internal/engine/shell"
+	"github.com/perimeter/perimeter/internal/policy"
+)
+
+// compareShared compares all that lies outside the profiles' rules. Little of
+// it can be proved safe: it changes how calls are read, or what a hook runs.
+func compareShared(before, after *policy.File) (changes []Change) {
+	add := func(d Direction, what, subject string) {
+		changes = append(changes, Change{Direction: d, What: what, Subject: subject})
+	}
+	old, current := before.Compiled, after.Compiled
+
+	if was, is := &old.Rules.Profiles[0], &current.Rules.Profiles[0]; was.Name != is.Name {
+		direction := Neutral
+		if len(gaps(newSide(before, was), newSide(after, is))) > 0 {
+			direction = Looser
+		}
+		add(direction, fmt.Sprintf("the default profile %s becomes %s", was.Name, is.Name), "")
+	}
+	for _, d := range differences(variables(old), variables(current)) {
+		if dependsOn(old, d.name) {
+			add(Looser, d.how+" variable", d.name)
+		} else {
+			add(Neutral, d.how+" variable", d.name)
+		}
+	}
+	for _, d := range differences(programs(old), programs(current)) {
+		add(Looser, d.how+" entry in the program table", d.name)
+	}
+	for _, d := range differences(tools(old), tools(current)) {
+		add(Looser, d.how+" entry in the tool table", d.name)
+	}
+	for _, d := range differences(signals(old), signals(current)) {
+		add(Looser, d.how+" signal command", d.name)
+	}
+	for _, d := range differences(tracked(before), tracked(after)) {
+		if d.how == added {
+			add(Tighter, d.how+" tracked registration", d.name)
+		} else {
+			add(Looser, d.how+" tracked registration", d.name)
+		}
+	}
+	for _, d := range differences(supervision(old), supervision(current)) {
+		if slices.Contains(supervisionWording, d.name) {
+			add(Neutral, d.how+" supervision wording", d.name)
+		} else {
+			add(Looser, d.how+" supervision setting", d.name)
+		}
+	}
+	return changes
+}
+
+const (
+	added   = "new"
+	dropped = "dropped"
+	changed = "changed"
+)
+
+type difference struct {
+	name, how string
+}
+
+func differences[T any](before, after map[string]T) (found []difference) {
+	all := maps.Clone(before)
+	maps.Copy(all, after)
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		was, had := before[name]
+		is, has := after[name]
+		switch {
+		case !had:
+			found = append(found, difference{name, added})
+		case !has:
+			found = append(found, difference{name, dropped})
+		case !reflect.DeepEqual(was, is):
+			found = append(found, difference{name, changed})
+		}
+	}
+	return found
+}
+
+func variables(p *engine.Policy) map[string]string {
+	values := map[string]string{}
+	for _, v := range p.Rules.Vars {
+		values[v.Name] = v.Value
+	}
+	return values
+}
+
+// dependsOn reports whether anything in a policy may use a variable.
+func dependsOn(p *engine.Policy, name string) bool {
+	text, err := json.Marshal(p)
+	return err != nil || name == "root" ||
+		regexp.MustCompile(`\$\{?`+name+`\b`).Match(text) ||
+		p.Supervision != nil && variables(p)[name] != "" // its commands get them all
+}
+
+// programs gives each name its first entry, which is the one in use.
+func programs(p *engine.Policy) map[string]shell.Program {
+	entries := map[string]shell.Program{}
+	for _, program := range slices.Backward(p.Rules.Programs) {
+		for name := range strings.SplitSeq(program.Names, "|") {
+			program.Names = ""
+			entries[name] = program
+		}
+	}
+	return entries
+}
+
+// tools gives each name its entry, after the earlier ones that may hide it.
+func tools(p *engine.Policy) map[string][]harness.Tool {
+	entries := map[string][]harness.Tool{}
+	for i, tool := range p.Tools {
+		name := onHarness(tool.Harness, tool.Name)
+		for _, earlier := range p.Tools[:i+1] {
+			if earlier.Name == tool.Name || strings.ContainsAny(earlier.Name+tool.Name, special+" ") {
+				entries[name] = append(entries[name], earlier)
+			}
+		}
+	}
+	return entries
+}
+
+func signals(p *engine.Policy) map[string]int {
+	counts := map[string]int{}
+	for _, s := range p.Signals {
+		counts[fmt.Sprintf("%s, on %s: %s", s.Profile, s.On, s.Run)]++
+	}
+	return counts
+}
+
+func tracked(f *policy.File) map[string]bool {
+	set := map[string]bool{}
+	for _, t := range f.Tracked {
+		for _, name := range t.Harnesses {
+			set[t.Profile+" on "+name] = true
+		}
+	}
+	return set
+}
+
+// supervisionWording lists the settings that only change what the agent is told.
+var supervisionWording = []string{"Name", "Tell"}
+
+func supervision(p *engine.Policy) map[string]any {
+	settings := map[string]any{}
+	if p.Supervision != nil {
+		for field, value := range reflect.ValueOf(*p.Supervision).Fields() {
+			if !value.IsZero() {
+				settings[field.Name] = value.Interface()
+			}
+		}
+	}
+	return settings
+}
