@@ -40,8 +40,7 @@ func (c *Command) String() string {
 
 // Mentions reports whether text is one of the command's words.
 func (c *Command) Mentions(text string) bool {
-	return slices.ContainsFunc(c.argv, func(w word) bool { return w.text == text }) ||
-		slices.ContainsFunc(c.Operands, func(o Operand) bool { return o.text == text })
+	return slices.ContainsFunc(c.argv, func(w word) bool { return w.text == text })
 }
 
 // AllArguments returns the arguments with those that a wrapper or interpreter
@@ -97,10 +96,10 @@ func (w *walker) newCommand(argv []word) *Command {
 		Name: programName(argv[0].text), Dir: w.dir, startDir: w.dir,
 		argv: argv, position: w.position, stdin: w.input(), sources: &w.sources,
 	}
-	words := argv[1:]
 	if sub, ok := strings.CutPrefix(c.Name, "git-"); ok {
-		c.Name, words = "git", slices.Concat([]word{{sub, argv[0].span}}, words)
+		c.Name, c.argv = "git", slices.Concat([]word{{"git", argv[0].span}, {sub, argv[0].span}}, argv[1:])
 	}
+	words := c.argv[1:]
 	// python3.12 is described as python is.
 	if c.program = w.lookup(c.Name); c.program == nil {
 		c.program = cmp.Or(w.lookup(unversioned(c.Name)), &unlisted)

@@ -58,7 +58,7 @@ func (w *walker) gitAlias(c *Command) {
 		return
 	}
 	w.subshell(0, func() {
-		argv := slices.Clone(c.argv[:max(1, len(c.argv)-len(c.rest))])
+		argv := slices.Clone(c.argv[:len(c.argv)-len(c.rest)])
 		w.dir, w.outer = c.startDir, name.span
 		for source, err := range syntax.NewParser().WordsSeq(strings.NewReader(alias.text)) {
 			if err != nil {
