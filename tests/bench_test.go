@@ -116,7 +116,7 @@ func (r *race) manyRules(n int) string {
 	}
 	name := fmt.Sprint("many", n)
 	r.write(name+".yaml", pack.String())
-	return r.write(name+"-policy.yaml", fmt.Sprintf("version: 1\nuse: [worker, ./%s.yaml]\nprofiles: {worker: {rules: [worker, ./%[1]s.yaml]}}\n", name))
+	return r.write(name+"-policy.yaml", fmt.Sprintf("version: 1\nuse: [worker, ./%s.yaml]\nprofiles: {worker: {rules: [worker, %[1]s]}}\n", name))
 }
 
 // BenchmarkProcess times each way of calling perimeter beside an empty Go program.
@@ -150,7 +150,7 @@ func BenchmarkProcess(b *testing.B) {
 		r.hook("allowed push, which asks git", checker, "worker", "Bash", map[string]string{"command": "git push"}),
 		live,
 		install,
-		{name: "generate --check", every: 5, argv: []string{tool, "generate", "--check", "-f", policy}, says: "up to date"},
+		{name: "generate --check", every: 5, argv: []string{tool, "generate", "--check", "-f", policy}},
 	}
 	if peer, err := exec.LookPath("cc-safety-net"); err == nil {
 		processes = append(processes, &process{

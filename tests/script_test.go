@@ -92,7 +92,7 @@ func dependOnSources(t *testing.T) {
 }
 
 // sharedGoEnv keeps Go's caches in use under a scratch HOME.
-func sharedGoEnv(t *testing.T) map[string]string {
+func sharedGoEnv(t testing.TB) map[string]string {
 	t.Helper()
 	out, err := exec.Command("go", "env", "-json", "GOCACHE", "GOMODCACHE", "GOPROXY", "GOSUMDB", "GOFLAGS").Output()
 	if err != nil {
