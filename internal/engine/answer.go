@@ -52,7 +52,7 @@ func (c *checker) answer(read source) (reply harness.Reply, late bool) {
 		h.verdict.Action = rules.Deny
 	}
 	if h.failure != nil || h.verdict.Rule != nil {
-		within(logDeadline, func() error { return c.log(&h) })
+		_, _ = within(logDeadline, func() error { return c.log(&h) }) // a failure to log changes no verdict
 	}
 	return c.reply(&h), !inTime
 }

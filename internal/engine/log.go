@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"hash/fnv"
-	"io"
 	"strconv"
 	"time"
 
@@ -50,7 +49,7 @@ func (c *checker) record(e journal.Entry) error {
 func fingerprint(parts ...string) string {
 	hash := fnv.New64a()
 	for _, part := range parts {
-		io.WriteString(hash, part+"\x00")
+		hash.Write([]byte(part + "\x00"))
 	}
 	return strconv.FormatUint(hash.Sum64(), 36)
 }

@@ -65,7 +65,7 @@ func (c *checker) run(args []string) int {
 	var misuse error
 	c.options, misuse = parseOptions(args)
 	if errors.Is(misuse, flag.ErrHelp) {
-		io.WriteString(c.stdout, Usage)
+		fmt.Fprint(c.stdout, Usage)
 		return 0
 	}
 	c.chooseProfile()
@@ -84,8 +84,8 @@ func (c *checker) run(args []string) int {
 		return c.runServer()
 	}
 	reply, _ := c.answer(c.readPayload)
-	io.WriteString(c.stdout, reply.Stdout)
-	io.WriteString(c.stderr, reply.Stderr)
+	fmt.Fprint(c.stdout, reply.Stdout)
+	fmt.Fprint(c.stderr, reply.Stderr)
 	return reply.Exit
 }
 

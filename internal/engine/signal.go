@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -73,7 +74,7 @@ func (c *checker) runSignals() {
 // past until.
 func (s *Signal) run(root string, env []string, until time.Time) error {
 	cmd := exec.Command("/bin/sh", "-c", s.Run)
-	cmd.Env = append(env[:len(env):len(env)], "PERIMETER_SIGNAL="+s.On)
+	cmd.Env = slices.Concat(env, []string{"PERIMETER_SIGNAL=" + s.On})
 	if _, err := os.Stat(root); err == nil {
 		cmd.Dir = root
 	}

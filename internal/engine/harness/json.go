@@ -2,6 +2,7 @@ package harness
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -35,7 +36,7 @@ const maxMembers = 1 << 12
 // members with the same name the later counts, as in the harnesses.
 func (o object) get(names ...string) gjson.Result {
 	for _, name := range names {
-		for i := len(o) - 1; i >= 0; i-- {
+		for i := range slices.Backward(o) {
 			if o[i].name == name && o[i].value.Type != gjson.Null {
 				return o[i].value
 			}
