@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -31,44 +32,48 @@ type hearing struct {
 // source gives the payload of the call to judge.
 type source func() (*harness.Payload, error)
 
-// answer judges one call, logs it and returns the reply. If that passes the
-// deadline, late is true and the work is left running.
-func (c *checker) answer(read source) (reply harness.Reply, late bool) {
-	var payload atomic.Pointer[harness.Payload]
-	h, inTime := within(c.deadline, func() hearing {
-		return c.hear(func() (*harness.Payload, error) {
-			p, err := read()
-			payload.Store(p)
-			return p, err
+// answer judges one call, logs it and sends the reply. Work that is stuck
+// cannot be stopped, so at the deadline a watchdog replies and ends the process.
+func (c *checker) answer(read source, send func(harness.Reply)) {
+	var (
+		payload atomic.Pointer[harness.Payload]
+		decided atomic.Pointer[hearing]
+		once    sync.Once
+	)
+	watchdog := time.AfterFunc(c.deadline, func() {
+		h := decided.Load() // set if it is only the log that is stuck
+		if h == nil {
+			h = c.settle(hearing{payload: payload.Load(), failure: fmt.Errorf("no verdict within %v", c.deadline)})
+			within(logDeadline, func() bool { return c.log(h) == nil })
+		}
+		once.Do(func() {
+			send(c.reply(h))
+			c.exit(c.reply(h).Exit)
 		})
 	})
-	if !inTime {
-		h = hearing{payload: payload.Load(), failure: fmt.Errorf("no verdict within %v", c.deadline)}
+	defer watchdog.Stop()
+
+	h := c.settle(c.hear(func() (*harness.Payload, error) {
+		p, err := read()
+		payload.Store(p)
+		return p, err
+	}))
+	decided.Store(h)
+	if h.failure != nil || h.verdict.Rule != nil {
+		_ = c.log(h) // a failure to log changes no verdict
 	}
+	once.Do(func() { send(c.reply(h)) })
+}
+
+// settle applies on_error, and denies what nobody can be asked about.
+func (c *checker) settle(h hearing) *hearing {
 	if h.failure != nil {
 		h.verdict = rules.Verdict{Action: c.profile.OnError, Message: unavailable(h.failure)}
 	}
 	if h.verdict.Action == rules.Ask && (!h.payload.CanAsk || c.dialect(h.payload.Harness).Ask == nil) {
 		h.verdict.Action = rules.Deny
 	}
-	if h.failure != nil || h.verdict.Rule != nil {
-		_, _ = within(logDeadline, func() error { return c.log(&h) }) // a failure to log changes no verdict
-	}
-	return c.reply(&h), !inTime
-}
-
-// within runs work and reports whether it finished in time.
-func within[T any](limit time.Duration, work func() T) (result T, inTime bool) {
-	done := make(chan T, 1)
-	go func() { done <- work() }()
-	timer := time.NewTimer(limit)
-	defer timer.Stop()
-	select {
-	case result = <-done:
-		return result, true
-	case <-timer.C:
-		return result, false
-	}
+	return &h
 }
 
 // hear takes a call from its payload to a verdict.

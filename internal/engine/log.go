@@ -38,12 +38,12 @@ func (c *checker) log(h *hearing) error {
 
 // record completes an entry and appends it to the log.
 func (c *checker) record(e journal.Entry) error {
-	task := c.task()
-	if task.Home == "" {
+	home := c.home()
+	if home == "" {
 		return nil
 	}
-	e.Task, e.Profile, e.Harness = task.ID, c.profile.Name, cmp.Or(e.Harness, c.registered())
-	return journal.Append(task.Home, e)
+	e.Task, e.Profile, e.Harness = c.task().Get("id").Str, c.profile.Name, cmp.Or(e.Harness, c.registered())
+	return journal.Append(home, e)
 }
 
 func fingerprint(parts ...string) string {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/perimeter/perimeter/internal/engine/harness"
 	"github.com/perimeter/perimeter/internal/engine/rules"
@@ -18,11 +17,11 @@ func (c *checker) newJudge(p *harness.Payload) *rules.Judge {
 		root = absolute(c.root, "/")
 	} else {
 		start := absolute(p.StartDir(c.world), "/")
-		root = cmp.Or(checkout(start), start)
+		root = cmp.Or(shell.Checkout(c.world, start), start)
 	}
 	return &rules.Judge{
 		Set: &c.policy.Rules, Profile: c.profile, Root: root,
-		World: launchWorld{c.world, c.profile, p, root},
+		World: &launchWorld{c.world, c, p, root},
 	}
 }
 
@@ -33,25 +32,15 @@ func (c *checker) startedElsewhere(p *harness.Payload) bool {
 	if c.taskFile == "" || c.root == "" || start == "" || start == c.root {
 		return false
 	}
-	other, err := os.Stat(checkout(absolute(start, "/")))
+	other, err := os.Stat(shell.Checkout(c.world, absolute(start, "/")))
 	if err != nil {
 		return false
 	}
 	if _, err := os.Stat(c.root); err != nil {
 		return false // it was moved, and the agent may have moved with it
 	}
-	own, err := os.Stat(checkout(absolute(c.root, "/")))
+	own, err := os.Stat(shell.Checkout(c.world, absolute(c.root, "/")))
 	return err != nil || !os.SameFile(own, other)
-}
-
-// checkout returns the git checkout that holds dir, or "".
-func checkout(dir string) string {
-	for last := ""; dir != last; last, dir = dir, filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-	}
-	return ""
 }
 
 // absolute resolves a path from the process's directory. If that was deleted,
@@ -66,39 +55,3 @@ func absolute(path, fallback string) string {
 	return filepath.Join(fallback, path)
 }
 
-// launchWorld hides an escape variable that came from a file which an agent
-// can write, and not from the person who launched it.
-type launchWorld struct {
-	shell.World
-	profile *rules.Profile
-	payload *harness.Payload
-	root    string
-}
-
-func (w launchWorld) Getenv(name string) string {
-	value := w.World.Getenv(name)
-	if value != "1" || !slices.Contains(Escapes(w.profile), name) {
-		return value
-	}
-	dirs := []string{w.root, absolute(w.payload.StartDir(w.World), w.root), mainCheckout(w.World, w.root)}
-	if w.payload.Harness.SetByFile(name, slices.Compact(dirs), w.World) {
-		return ""
-	}
-	return value
-}
-
-// mainCheckout returns the checkout that root is a worktree of, or else root.
-func mainCheckout(w shell.World, root string) string {
-	return (&rules.Judge{Set: &rules.Set{}, Root: root, World: w}).Expand("$main")
-}
-
-// Escapes lists the variables that lift rules of a profile.
-func Escapes(profile *rules.Profile) []string {
-	var names []string
-	for _, rule := range profile.Rules {
-		if rule.Escape != "" && !slices.Contains(names, rule.Escape) {
-			names = append(names, rule.Escape)
-		}
-	}
-	return names
-}

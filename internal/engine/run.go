@@ -29,8 +29,8 @@ func Main(p *Policy) {
 
 // Run is the checker: it judges the call in args or on stdin, prints the
 // reply, and returns the exit status. Whatever goes wrong, a panic included,
-// is answered as the profile's on_error says. Past its deadline it answers
-// and returns while the work goes on, so the process should then exit.
+// is answered as the profile's on_error says. If the verdict is not in by
+// a deadline, Run gives that answer and ends the process.
 func Run(p *Policy, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	return newChecker(p, nil, stdin, stdout, stderr).run(args)
 }
@@ -49,6 +49,7 @@ type checker struct {
 	broken   error // why no call can be judged
 	world    shell.World
 	deadline time.Duration
+	exit     func(status int)
 
 	stdin          io.Reader
 	stdout, stderr io.Writer
@@ -56,7 +57,7 @@ type checker struct {
 
 func newChecker(p *Policy, broken error, stdin io.Reader, stdout, stderr io.Writer) *checker {
 	return &checker{
-		policy: p, broken: broken, world: shell.Machine{}, deadline: deadline,
+		policy: p, broken: broken, world: shell.Machine{}, deadline: deadline, exit: os.Exit,
 		stdin: stdin, stdout: stdout, stderr: stderr,
 	}
 }
@@ -65,7 +66,7 @@ func (c *checker) run(args []string) int {
 	var misuse error
 	c.options, misuse = parseOptions(args)
 	if errors.Is(misuse, flag.ErrHelp) {
-		fmt.Fprint(c.stdout, Usage)
+		write(c.stdout, Usage)
 		return 0
 	}
 	c.chooseProfile()
@@ -81,12 +82,35 @@ func (c *checker) run(args []string) int {
 		c.runSignals()
 		return 0
 	case c.serve:
-		return c.runServer()
+		c.runServer()
+		return 0
 	}
-	reply, _ := c.answer(c.readPayload)
-	fmt.Fprint(c.stdout, reply.Stdout)
-	fmt.Fprint(c.stderr, reply.Stderr)
-	return reply.Exit
+	var exit int
+	c.answer(c.readPayload, func(reply harness.Reply) {
+		write(c.stdout, reply.Stdout)
+		write(c.stderr, reply.Stderr)
+		exit = reply.Exit
+	})
+	return exit
+}
+
+// write prints text. If nobody is reading, there is nobody to tell.
+func write(w io.Writer, text string) {
+	if text != "" {
+		_, _ = io.WriteString(w, text)
+	}
+}
+
+// within runs work and reports whether it finished in time.
+func within[T any](limit time.Duration, work func() T) (result T, inTime bool) {
+	done := make(chan T, 1)
+	go func() { done <- work() }()
+	select {
+	case result = <-done:
+		return result, true
+	case <-time.After(limit):
+		return result, false
+	}
 }
 
 // chooseProfile finds the profile. Without one, a stand-in fails every call.

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"errors"
-	"io"
 
 	"github.com/perimeter/perimeter/internal/engine/harness"
 )
@@ -12,18 +11,19 @@ import (
 // runServer answers each line of input, a payload, with one line of output,
 // in order, until the input ends. An allowed call is answered with {}.
 //
-// It also ends after a call that passed the deadline, whose work cannot be
-// stopped, and when the policy is broken, so that the next start rereads it.
-func (c *checker) runServer() int {
+// If the policy is broken it ends after one reply, so that the next start
+// reads the policy again.
+func (c *checker) runServer() {
 	in := bufio.NewReaderSize(c.stdin, 64<<10)
+	send := func(reply harness.Reply) { write(c.stdout, cmp.Or(reply.Stdout, "{}\n")) }
 	for {
 		line, err := readLine(in)
 		if err != nil {
-			return 0
+			return
 		}
-		reply, late := c.answer(func() (*harness.Payload, error) { return c.decode(line) })
-		if _, err := io.WriteString(c.stdout, cmp.Or(reply.Stdout, "{}\n")); err != nil || late || c.broken != nil {
-			return 0
+		c.answer(func() (*harness.Payload, error) { return c.decode(line) }, send)
+		if c.broken != nil {
+			return
 		}
 	}
 }

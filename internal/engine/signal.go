@@ -38,8 +38,8 @@ func (p *Policy) signalsAt(profile *rules.Profile, moments harness.Moment) []Sig
 // runSignals runs the signals of --event. Whatever happens, it prints nothing.
 func (c *checker) runSignals() {
 	registered := harness.Lookup(c.registered())
-	task, err := ReadTask(c.taskFile)
-	if registered == nil || err != nil || c.broken != nil {
+	task := c.task()
+	if registered == nil || !task.Exists() || c.broken != nil {
 		return
 	}
 	data, _ := within(c.deadline, func() []byte {
@@ -53,10 +53,10 @@ func (c *checker) runSignals() {
 
 	root := c.newJudge(payload).Root
 	env := os.Environ()
-	for name, value := range task.Vars {
-		env = append(env, name+"="+value)
+	for name, value := range task.Get("vars").Map() {
+		env = append(env, name+"="+value.Str)
 	}
-	env = append(env, "PERIMETER_TASK="+task.ID, "PERIMETER_ROOT="+root, "PERIMETER_SESSION="+payload.Session,
+	env = append(env, "PERIMETER_TASK="+task.Get("id").Str, "PERIMETER_ROOT="+root, "PERIMETER_SESSION="+payload.Session,
 		"PERIMETER_HARNESS="+payload.Harness.Name, "PERIMETER_EVENT="+kebab(c.event))
 
 	until := time.Now().Add(signalGrace)

@@ -54,7 +54,7 @@ func (c *checker) observe(h *hearing) {
 
 func (c *checker) site(judge *rules.Judge) *supervise.Site {
 	return &supervise.Site{
-		Config: c.policy.Supervision, Judge: judge, Harness: c.registered(), Home: c.task().Home,
+		Config: c.policy.Supervision, Judge: judge, Harness: c.registered(), Home: c.home(),
 		Log: func(text string) {
 			_ = c.record(journal.Entry{Action: journal.Failure, Code: "supervision", Root: judge.Root, Message: text})
 		},

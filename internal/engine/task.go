@@ -1,15 +1,22 @@
 package engine
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // TaskVersion is the format of a task file.
 const TaskVersion = 1
+
+// InstallsDir is the folder of the state directory that task files are under.
+const InstallsDir = "installs"
+
+const homeVariable = "PERIMETER_HOME"
 
 // Task is the JSON file that install writes for one checkout. The checker
 // reads it only to log a call or run a signal, and judges without it.
@@ -17,26 +24,12 @@ type Task struct {
 	Version int               `json:"version"`
 	ID      string            `json:"id,omitempty"`
 	Vars    map[string]string `json:"vars,omitempty"`
-	Home    string            `json:"home,omitempty"` // the state directory, whatever the agent's environment says
-}
-
-// ReadTask reads a task file. Fields that it does not know are ignored.
-func ReadTask(path string) (Task, error) {
-	var task Task
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return task, err
-	}
-	if err := json.Unmarshal(data, &task); err != nil {
-		return Task{}, fmt.Errorf("%s: %w", path, err)
-	}
-	return task, nil
 }
 
 // Home returns perimeter's state directory: $PERIMETER_HOME, or else
 // perimeter under $XDG_STATE_HOME or ~/.local/state. It need not exist.
 func Home() (string, error) {
-	if home := os.Getenv("PERIMETER_HOME"); home != "" {
+	if home := os.Getenv(homeVariable); home != "" {
 		return filepath.Abs(home)
 	}
 	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
@@ -48,14 +41,23 @@ func Home() (string, error) {
 	return "", errors.New("perimeter has nowhere to keep its state: set HOME or PERIMETER_HOME")
 }
 
-// task returns what can be known of the task. Its Home is empty if there is none.
-func (c *checker) task() Task {
-	var task Task
-	if c.taskFile != "" {
-		task, _ = ReadTask(c.taskFile) // it is gone once the task is uninstalled
+// installedHome returns the state directory that holds the task file, or "".
+func (c *checker) installedHome() string {
+	return c.taskFile[:max(0, strings.LastIndex(c.taskFile, "/"+InstallsDir+"/"))]
+}
+
+// home returns this guard's state directory, or "" if it has none.
+func (c *checker) home() string {
+	home, _ := Home()
+	return cmp.Or(c.installedHome(), home)
+}
+
+// task returns the task file's JSON. It is empty for a guard that is not
+// installed, or no longer.
+func (c *checker) task() gjson.Result {
+	if c.taskFile == "" {
+		return gjson.Result{}
 	}
-	if task.Home == "" {
-		task.Home, _ = Home()
-	}
-	return task
+	data, _ := os.ReadFile(c.taskFile)
+	return gjson.Parse(string(data))
 }

@@ -86,7 +86,7 @@ func (r *Record) save(batch *change.Batch) error {
 // Checkers returns the cache of compiled checkers.
 func (h Home) Checkers() build.Cache { return build.Cache(filepath.Join(string(h), "checkers")) }
 
-func (h Home) installs() string { return filepath.Join(string(h), "installs") }
+func (h Home) installs() string { return filepath.Join(string(h), engine.InstallsDir) }
 
 // rootDir holds the installs of one checkout.
 func (h Home) rootDir(root string) string {

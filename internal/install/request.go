@@ -66,7 +66,7 @@ func (req *Request) check(home Home) error {
 
 // taskFile returns what the checker is told of the task.
 func (req *Request) taskFile(home Home) ([]byte, error) {
-	task := engine.Task{Version: engine.TaskVersion, ID: req.Task, Vars: map[string]string{}, Home: string(home)}
+	task := engine.Task{Version: engine.TaskVersion, ID: req.Task, Vars: map[string]string{}}
 	for _, pair := range req.Vars {
 		name, value, _ := strings.Cut(pair, "=")
 		task.Vars[name] = value

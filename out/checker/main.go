@@ -59,6 +59,23 @@ var policy = engine.Policy{
 			},
 		},
 	},
+	Signals: []engine.Signal{
+		{
+			Profile: "worker",
+			On:      "busy",
+			Run:     "[ -n \"$FM_STATE\" ] && [ -n \"$FM_GEN\" ] || exit 0\ncase $PERIMETER_HARNESS in\n  opencode) source=opencode-plugin ;;\n  pi) source=pi-ext ;;\n  *) source=$PERIMETER_HARNESS-hook ;;\nesac\nexec \"${FM_BIN:-$FM_STATE/../bin}/fm-busy-event.sh\" apply \"$FM_STATE\" \"$PERIMETER_TASK\" \"$PERIMETER_SIGNAL\" \\\n  --gen \"$FM_GEN\" --source \"$source\" --event \"$PERIMETER_EVENT\"",
+		},
+		{
+			Profile: "worker",
+			On:      "idle",
+			Run:     "[ -n \"$FM_STATE\" ] && [ -n \"$FM_GEN\" ] || exit 0\ncase $PERIMETER_HARNESS in\n  opencode) source=opencode-plugin ;;\n  pi) source=pi-ext ;;\n  *) source=$PERIMETER_HARNESS-hook ;;\nesac\nexec \"${FM_BIN:-$FM_STATE/../bin}/fm-busy-event.sh\" apply \"$FM_STATE\" \"$PERIMETER_TASK\" \"$PERIMETER_SIGNAL\" \\\n  --gen \"$FM_GEN\" --source \"$source\" --event \"$PERIMETER_EVENT\"",
+		},
+		{
+			Profile: "worker",
+			On:      "turn-end",
+			Run:     "[ -z \"$FM_STATE\" ] || touch \"$FM_STATE/$PERIMETER_TASK.turn-ended\"",
+		},
+	},
 	Supervision: &supervise.Config{
 		Profile:      "primary",
 		Scope:        &scopePrimaryHome,
