@@ -27,7 +27,7 @@ func (in *installer) plan(t *gen.Target, local string) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	task, err := in.taskFile(in.home)
+	task, err := in.taskFile()
 	if err != nil {
 		return nil, err
 	}

@@ -65,7 +65,7 @@ func (req *Request) check(home Home) error {
 }
 
 // taskFile returns what the checker is told of the task.
-func (req *Request) taskFile(home Home) ([]byte, error) {
+func (req *Request) taskFile() ([]byte, error) {
 	task := engine.Task{Version: engine.TaskVersion, ID: req.Task, Vars: map[string]string{}}
 	for _, pair := range req.Vars {
 		name, value, _ := strings.Cut(pair, "=")
