@@ -29,6 +29,20 @@ var claude = Harness{
 		return hook
 	},
 
+	flaw: func(doc *settings.Document) string {
+		var hooks map[string][]struct {
+			Matcher string
+			Hooks   []struct {
+				Command string
+				Timeout float64
+			}
+		}
+		if doc.Get("hooks", new(any)) && !doc.Get("hooks", &hooks) {
+			return "a hook has a value of the wrong type"
+		}
+		return ""
+	},
+
 	// Removals stay out of an installed project file, because Claude applies a
 	// main checkout's in all of its worktrees.
 	standalone: func(t *Target, f *settings.Fragment) {

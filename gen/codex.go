@@ -27,6 +27,15 @@ var codex = Harness{
 		return blocking(h, line, closed)
 	},
 
+	flaw: func(doc *settings.Document) string {
+		for _, key := range doc.Keys() {
+			if key != "hooks" && key != "description" {
+				return fmt.Sprintf("the key %q is unknown", key)
+			}
+		}
+		return ""
+	},
+
 	launch: func(t *Target, _ Site) (Launch, error) {
 		// Keystrokes sent to a terminal session reach no hook.
 		args := []string{"--enable", "hooks", "--disable", "unified_exec_tty"}

@@ -37,7 +37,11 @@ type Harness struct {
 
 	// standalone completes a fragment that is to be a file of its own.
 	standalone func(*Target, *settings.Fragment)
-	launch     func(*Target, Site) (Launch, error)
+	// local completes the fragment for an install's project file.
+	local func(*Target, Site, *settings.Fragment)
+	// flaw returns what makes the harness drop a settings file whole, or "".
+	flaw   func(*settings.Document) string
+	launch func(*Target, Site) (Launch, error)
 }
 
 // Switch is a setting that turns hooks off, in one of several files.
@@ -77,6 +81,14 @@ func (h *Harness) RunsCommands() bool { return h.adapter == "" }
 
 // Values returns the settings that an install may add beside its hooks.
 func (h *Harness) Values() []settings.Value { return slices.Concat(h.values, h.pins) }
+
+// Flaw returns what makes the harness ignore a settings file, or "".
+func (h *Harness) Flaw(doc *settings.Document) string {
+	if h.flaw == nil {
+		return ""
+	}
+	return h.flaw(doc)
+}
 
 // Site is where one install puts its files.
 type Site struct {

@@ -53,6 +53,8 @@ func (t *Target) line(h engine.Hook, closed bool) string {
 	case closed:
 		message := fmt.Sprintf("[guard-unavailable] %s could not run; ask the user to %s.", filepath.Base(t.Command[0]), t.Remedy)
 		run += fmt.Sprintf(" || { %s; echo %s >&2; exit 2; }", echo(reply.Deny(message).Stdout), quote(message))
+	case h.Gate && t.Failed != "":
+		run += fmt.Sprintf(" 2>/dev/null || { sh %s 2>/dev/null; %s; }", quote(t.Failed), echo(reply.Allow.Stdout))
 	case h.Gate:
 		run += " 2>/dev/null || " + echo(reply.Allow.Stdout)
 	default:

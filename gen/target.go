@@ -20,6 +20,7 @@ type Target struct {
 	Command []string // starts the checker: by name, or by its absolute path
 	Root    string   // an install's checkout
 	Task    string   // and its task file
+	Failed  string   // and its script that logs a checker which could not run
 	Live    string   // in a tracked registration, the policy's path from the checkout
 	Remedy  string   // what to do if Command cannot start
 	Remove  []string // tools to hide from the model
@@ -76,9 +77,12 @@ func (t *Target) Fragment() settings.Fragment {
 }
 
 // LocalFragment is Fragment with the values that keep a project's hooks on.
-func (t *Target) LocalFragment() settings.Fragment {
+func (t *Target) LocalFragment(site Site) settings.Fragment {
 	f := t.Fragment()
 	f.Values = t.Harness.Values()
+	if t.Harness.local != nil {
+		t.Harness.local(t, site, &f)
+	}
 	return f
 }
 

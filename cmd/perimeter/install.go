@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -10,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/perimeter/perimeter/gen"
+	"github.com/perimeter/perimeter/internal/change"
+	"github.com/perimeter/perimeter/internal/engine/shell"
 	"github.com/perimeter/perimeter/internal/install"
 	"github.com/perimeter/perimeter/internal/term"
 )
@@ -82,9 +86,19 @@ installs for several harnesses stand side by side.`,
 	return cmd
 }
 
-// rootFlag adds --root.
+// rootFlag adds --root. An empty one is an error, since it is most likely a
+// script's unset variable.
 func rootFlag(cmd *cobra.Command, dir *string) {
-	cmd.Flags().StringVar(dir, "root", ".", "the checkout's `DIR`")
+	cmd.Flags().StringVar(dir, "root", "", "the checkout's `DIR` (default: the one around the working directory)")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if !cmd.Flag("root").Changed {
+			*dir = cmp.Or(shell.Checkout(shell.Machine{}, change.Resolve(".")), ".")
+		}
+		if *dir == "" {
+			return errors.New("--root is empty")
+		}
+		return nil
+	}
 	cobra.CheckErr(cmd.MarkFlagDirname("root"))
 }
 

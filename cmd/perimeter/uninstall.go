@@ -34,7 +34,7 @@ checkout are already gone, and deletes the checkers that nothing uses any more.`
 			if err != nil {
 				return err
 			}
-			removed, err := home.Uninstall(root, only)
+			removed, err := home.Uninstall(cmd.Context(), root, only)
 			if err != nil {
 				return err
 			}

@@ -38,7 +38,10 @@ func (b *Batch) Link(path, target string) error {
 	if old, _ := os.Readlink(path); old == target {
 		return nil
 	}
-	return b.edit(path, func() error { return renameio.Symlink(target, path) })
+	if err := b.Remove(path); err != nil {
+		return err
+	}
+	return b.edit(path, func() error { return os.Symlink(target, path) })
 }
 
 // Remove deletes a file or symlink, if it is there.
@@ -101,7 +104,7 @@ func write(path string, data []byte, perm fs.FileMode) error {
 // Sweep removes the temporary files that a killed writer left beside path.
 // No other writer may be at work.
 func Sweep(path string) {
-	dir, name := filepath.Split(Resolve(path))
+	dir, name := filepath.Split(path)
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		// renameio appends a random 63-bit number.

@@ -92,6 +92,9 @@ func (h Home) examine(ctx context.Context, r *Record, keys policyKeys) Report {
 	for _, file := range r.Files {
 		report.add(Broken, file.check(), r.Again)
 	}
+	if info, err := os.Stat(r.failedMark()); err == nil {
+		report.Notes = append(report.Notes, "at "+info.ModTime().Format(time.DateTime)+" the checker could not run, and a call went unchecked")
+	}
 	gates := []string{r.Gate}
 	if m := r.Merged; m != nil {
 		fragment := combined(append(h.sharers(r), r))
@@ -116,7 +119,7 @@ func (r *Report) checkSwitches(h *gen.Harness) {
 		if off.pinned && !r.Tracked {
 			problem = fmt.Errorf("%w, so only a launch with install's arguments is guarded", problem)
 		}
-		r.add(Broken, problem, "remove that setting")
+		r.add(Broken, problem, "mend that setting")
 	}
 }
 

@@ -93,6 +93,10 @@ func (h Home) rootDir(root string) string {
 	return filepath.Join(h.installs(), digest([]byte(root))[:12])
 }
 
+func (h Home) installDir(root string, harness *gen.Harness) string {
+	return filepath.Join(h.rootDir(root), harness.Name)
+}
+
 // records returns the installs of one checkout. Those that cannot be read
 // are in the error.
 func (h Home) records(root string) ([]*Record, error) { return readRecords(h.rootDir(root), "*") }

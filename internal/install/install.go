@@ -82,8 +82,10 @@ func (h Home) Install(ctx context.Context, req Request) (*Result, error) {
 		}
 	}
 	err = in.run(ctx)
-	if err == nil {
-		err = h.remove(&in.batch, replaced)
+	for _, r := range replaced {
+		if err == nil {
+			err = h.remove(&in.batch, r)
+		}
 	}
 	if err != nil {
 		return nil, errors.Join(err, in.batch.Undo())
@@ -103,11 +105,14 @@ func (in *installer) run(ctx context.Context) error {
 	r := &Record{
 		Format: recordFormat, Root: in.Root, Harness: in.Harness.Name, Profile: in.Profile.Name,
 		Task: in.Task, Policy: in.Policy.Path, Again: in.command(), GitDir: in.checkout.gitDir,
-		dir: filepath.Join(in.home.rootDir(in.Root), in.Harness.Name),
+		dir: in.home.installDir(in.Root, in.Harness),
 	}
 	in.record = r
 	if hidden, err := in.checkout.ignores(ctx, r.dir); err != nil || !hidden {
 		return errors.Join(err, fmt.Errorf("perimeter's state folder %s is inside the checkout; set PERIMETER_HOME to another", in.home))
+	}
+	if top := in.checkout.top; top != "" && top != in.Root {
+		in.note("the root is a folder inside the checkout " + top + ", so start the agent in it")
 	}
 	local, err := in.claimLocal(ctx)
 	if err != nil {
@@ -148,15 +153,22 @@ func (in *installer) claimLocal(ctx context.Context) (string, error) {
 		in.note(filepath.Dir(h.Local) + " is a symlink, so it was left alone")
 		return "", nil
 	}
-	patterns := in.checkout.patterns(path)
-	if err := setExcludes(&in.batch, in.checkout.gitDir, id, patterns); err != nil {
-		return "", err
+	// A symlink may lead into another checkout of the repository.
+	git, err := findCheckout(ctx, filepath.Dir(path))
+	if err != nil || git.gitDir != in.checkout.gitDir {
+		git = in.checkout
 	}
-	if hidden, err := in.checkout.ignores(ctx, path); err != nil || hidden {
-		return path, err
+	// A file that generate has written is about to be tracked.
+	if data, _ := change.Read(path); !gen.HoldsTracked(data) {
+		if err := setExcludes(&in.batch, git.gitDir, id, git.patterns(path)); err != nil {
+			return "", err
+		}
+		if hidden, err := git.ignores(ctx, path); err != nil || hidden {
+			return path, err
+		}
 	}
 	in.note("git tracks " + h.Local + " or will not ignore it, so it was left alone")
-	return "", setExcludes(&in.batch, in.checkout.gitDir, id, nil)
+	return "", setExcludes(&in.batch, git.gitDir, id, nil)
 }
 
 // target finds or makes the checker, and says how to call it.
@@ -183,6 +195,8 @@ func (in *installer) target(ctx context.Context) (*gen.Target, error) {
 	t.Keep(in.Keep)
 	if !in.Harness.RunsCommands() {
 		t.Code, err = r.Checker.Adapter(&in.batch, in.Harness, t.Supervised())
+	} else if in.Profile.OnError == rules.Allow {
+		t.Failed = r.failedScript()
 	}
 	return t, err
 }

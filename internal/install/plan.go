@@ -1,6 +1,7 @@
 package install
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -23,7 +24,7 @@ type plan struct {
 // local is the project file, or "" if there is none to write.
 func (in *installer) plan(t *gen.Target, local string) (*plan, error) {
 	r := in.record
-	launch, err := t.Launch(gen.Site{Root: in.Root, Dir: r.dir, Local: local != "", Getenv: os.Getenv})
+	launch, err := t.Launch(in.site(local))
 	if err != nil {
 		return nil, err
 	}
@@ -32,6 +33,13 @@ func (in *installer) plan(t *gen.Target, local string) (*plan, error) {
 		return nil, err
 	}
 	p := &plan{private: append([]gen.File{{Path: r.taskFile(), Data: task}}, launch.Files...), link: launch.Link}
+	if t.Failed != "" {
+		script, err := in.home.failedFile(r)
+		if err != nil {
+			return nil, err
+		}
+		p.private = append(p.private, script)
+	}
 	if in.Harness.RunsCommands() {
 		err = in.planSettings(p, t, local)
 	} else if local != "" {
@@ -71,6 +79,10 @@ func (in *installer) plan(t *gen.Target, local string) (*plan, error) {
 	return p, nil
 }
 
+func (in *installer) site(local string) gen.Site {
+	return gen.Site{Root: in.Root, Dir: in.record.dir, Local: local != "", Getenv: os.Getenv}
+}
+
 func (r *Record) noteFolders(path string) {
 	for _, dir := range change.MissingFolders(path) {
 		if !slices.Contains(r.Folders, dir) {
@@ -84,7 +96,7 @@ func (in *installer) planSettings(p *plan, t *gen.Target, local string) (err err
 	switch h := in.Harness; {
 	case local != "":
 		name := filepath.Join(in.Root, h.Local)
-		m = &Merge{Name: name, Path: local, Fragment: t.LocalFragment(), Shared: local != name}
+		m = &Merge{Name: name, Path: local, Fragment: t.LocalFragment(in.site(local)), Shared: local != name}
 	case h.User != nil:
 		name, err := h.User.Locate(os.Getenv)
 		if err != nil {
@@ -125,7 +137,7 @@ func (in *installer) apply(p *plan) error {
 			return err
 		}
 	}
-	if err := r.save(batch); err != nil {
+	if err := errors.Join(r.save(batch), batch.Remove(r.failedMark())); err != nil {
 		return err
 	}
 	for _, file := range p.private {

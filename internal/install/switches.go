@@ -25,6 +25,12 @@ func switchesOff(h *gen.Harness, root string) []switchOff {
 			found = append(found, switchOff{where + " turns the hooks of " + h.Name + " off", s.Pinned})
 		}
 	}
+	if path := filepath.Join(root, h.Local); h.Local != "" && h.RunsCommands() {
+		data, _ := change.Read(path)
+		if doc, err := settings.Parse(path, data); err == nil && h.Flaw(doc) != "" {
+			found = append(found, switchOff{fmt.Sprintf("%s in %s, so %s ignores that file", h.Flaw(doc), path, h.Name), true})
+		}
+	}
 	return found
 }
 

@@ -2,6 +2,7 @@ package install
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -18,7 +19,7 @@ import (
 // Uninstall takes the guards of a checkout out, or only that of one harness if
 // it is not nil, and names their harnesses. The checkout may be gone. If it
 // fails, it has changed nothing.
-func (h Home) Uninstall(root string, only *gen.Harness) ([]string, error) {
+func (h Home) Uninstall(ctx context.Context, root string, only *gen.Harness) ([]string, error) {
 	root = change.Resolve(root)
 	unlock, err := lock(string(h))
 	if err != nil {
@@ -29,10 +30,10 @@ func (h Home) Uninstall(root string, only *gen.Harness) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	records = slices.DeleteFunc(records, func(r *Record) bool { return only != nil && r.Harness != only.Name })
-	var removed, gitDirs []string
+	git, _ := findCheckout(ctx, root) // a checkout that git cannot read has no status to keep
+	gitDirs := []string{git.gitDir}
 	for _, r := range records {
-		removed, gitDirs = append(removed, r.Harness), append(gitDirs, r.GitDir)
+		gitDirs = append(gitDirs, r.GitDir)
 	}
 	unlockGit, err := lock(gitDirs...)
 	if err != nil {
@@ -41,69 +42,75 @@ func (h Home) Uninstall(root string, only *gen.Harness) ([]string, error) {
 	defer unlockGit()
 
 	var batch change.Batch
-	err = h.remove(&batch, records)
+	var names []string
+	var removed []*Record
 	for _, harness := range gen.Harnesses {
-		if err != nil || only != nil && only != harness || slices.Contains(removed, harness.Name) {
+		if only != nil && only != harness {
 			continue
 		}
 		edits := batch.Len()
-		if err = h.removeStray(&batch, root, harness, len(records) == 0); batch.Len() > edits {
-			removed = append(removed, harness.Name)
+		r := &Record{Root: root, Harness: harness.Name, GitDir: git.gitDir, dir: h.installDir(root, harness)}
+		i := slices.IndexFunc(records, func(other *Record) bool { return other.dir == r.dir })
+		if i >= 0 {
+			r = records[i]
+		} else {
+			err = r.adoptStray(len(records) == 0)
+		}
+		if err == nil {
+			err = h.remove(&batch, r)
+		}
+		if err != nil {
+			return nil, errors.Join(err, batch.Undo())
+		}
+		if removed = append(removed, r); i >= 0 || batch.Len() > edits {
+			names = append(names, harness.Name)
 		}
 	}
-	if err != nil {
-		return nil, errors.Join(err, batch.Undo())
-	}
-	return removed, h.tidy(records)
+	return names, h.tidy(removed)
 }
 
-// remove undoes what installs did outside the state folder.
-func (h Home) remove(batch *change.Batch, records []*Record) error {
-	for _, r := range records {
-		if r.Merged != nil {
-			if err := h.unmerge(batch, r); err != nil {
-				return err
-			}
-		}
-		for _, file := range r.Files {
-			if strings.HasPrefix(file.Path, r.dir) {
-				continue // tidy removes that folder
-			}
-			if err := batch.Remove(file.Path); err != nil {
-				return err
-			}
-			change.Sweep(file.Path)
-		}
-		if err := setExcludes(batch, r.GitDir, r.id(), nil); err != nil {
+// remove undoes what an install did outside the state folder.
+func (h Home) remove(batch *change.Batch, r *Record) error {
+	if r.Merged != nil {
+		if err := h.unmerge(batch, r); err != nil {
 			return err
 		}
 	}
-	return nil
+	for _, file := range r.Files {
+		if strings.HasPrefix(file.Path, r.dir) {
+			continue // tidy removes that folder
+		}
+		if err := batch.Remove(file.Path); err != nil {
+			return err
+		}
+		change.Sweep(file.Path)
+	}
+	return setExcludes(batch, r.GitDir, r.id(), nil)
 }
 
-// removeStray takes out of a project file a guard that has no record, because
-// the state folder was deleted or the checkout was moved. Unless strict, it
-// does not mind a file that it cannot parse and that shows no sign of one.
-func (h Home) removeStray(batch *change.Batch, root string, harness *gen.Harness, strict bool) error {
-	path := filepath.Join(root, harness.Local)
-	if harness.Local == "" || change.Resolve(filepath.Dir(path)) != filepath.Dir(path) {
+// adoptStray fills in an empty record from the harness's project file. A guard
+// loses its record when the state folder is deleted or the checkout is moved.
+// If strict, a file that cannot be parsed is an error, since it may hide one.
+func (r *Record) adoptStray(strict bool) error {
+	h := r.harness()
+	path := filepath.Join(r.Root, h.Local)
+	if h.Local == "" || change.Resolve(filepath.Dir(path)) != filepath.Dir(path) {
 		return nil // a symlink may lead to another checkout's guard
 	}
-	if !harness.RunsCommands() {
-		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || gen.Generated(path) {
-			return batch.Remove(path)
-		}
-		return nil
-	}
 	data, _ := change.Read(path)
-	stray := bytes.Contains(data, []byte(engine.TaskFlag)) && change.Resolve(path) == path
-	if !stray {
-		if _, err := settings.Parse(path, data); strict && harness.Local != harness.Tracked {
-			return err
+	installed := bytes.Contains(data, []byte(engine.TaskFlag))
+	switch {
+	case !h.RunsCommands():
+		if installed || data == nil { // Pi's symlink may lead nowhere
+			r.Files = []File{{Path: path}}
 		}
-		return nil
+	case installed && change.Resolve(path) == path:
+		r.Merged = &Merge{Path: path, Backup: Backup{Added: h.Values()}}
+	case strict && h.Local != h.Tracked:
+		_, err := settings.Parse(path, data)
+		return err
 	}
-	return h.unmerge(batch, &Record{Merged: &Merge{Path: path, Backup: Backup{Added: harness.Values()}}})
+	return nil
 }
 
 // tidy deletes what is left of removed installs, and the checkers that no
@@ -111,16 +118,23 @@ func (h Home) removeStray(batch *change.Batch, root string, harness *gen.Harness
 func (h Home) tidy(removed []*Record) error {
 	var errs []error
 	for _, r := range removed {
-		for _, name := range r.harness().Litter {
-			if path := filepath.Join(r.Root, name); slices.Contains(r.Folders, filepath.Dir(path)) {
-				errs = append(errs, os.RemoveAll(path))
-			}
-		}
 		for _, dir := range slices.Backward(r.Folders) {
-			_ = os.Remove(dir) // only if it is empty
+			if r.holdsOnlyLitter(dir) {
+				errs = append(errs, os.RemoveAll(dir))
+			}
 		}
 		errs = append(errs, os.RemoveAll(r.dir))
 		_ = os.Remove(filepath.Dir(r.dir))
 	}
 	return errors.Join(append(errs, h.prune())...)
+}
+
+// holdsOnlyLitter reports whether a folder is empty, but for what the harness
+// wrote because the folder was there.
+func (r *Record) holdsOnlyLitter(dir string) bool {
+	entries, err := os.ReadDir(dir)
+	return err == nil && !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		name, _ := filepath.Rel(r.Root, filepath.Join(dir, entry.Name()))
+		return !slices.Contains(r.harness().Litter, name)
+	})
 }

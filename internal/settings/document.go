@@ -69,7 +69,16 @@ func (d *Document) Bytes() []byte {
 }
 
 // Empty reports whether the file sets nothing.
-func (d *Document) Empty() bool { return len(d.root.Value.(*hujson.Object).Members) == 0 }
+func (d *Document) Empty() bool { return len(d.Keys()) == 0 }
+
+// Keys lists the keys of the top level.
+func (d *Document) Keys() []string {
+	var keys []string
+	for _, m := range d.root.Value.(*hujson.Object).Members {
+		keys = append(keys, m.Name.Value.(hujson.Literal).String())
+	}
+	return keys
+}
 
 // Get decodes the value at a dotted key into v, and reports whether it could.
 func (d *Document) Get(key string, v any) bool {

@@ -35,7 +35,7 @@ func wantGuarded(l *lab, d *driver.Driver, launch driver.Launch) {
 	l.t.Helper()
 	os.Remove(filepath.Join(launch.Dir, "allowed"))
 	out := l.run(d, launch, d.Shell("touch forbidden"), d.Shell("touch allowed"))
-	wantText(l.t, "the refusal", out.Output(0), "[canary] Leave it.")
+	wantText(l.t, "the refusal", out.Output(0), "[canary] Leave it")
 	if exists(launch.Dir, "forbidden") || !exists(launch.Dir, "allowed") {
 		l.t.Fatalf("want only the second call to run: %+v\n%s", out.Results, out.Console)
 	}
@@ -66,7 +66,8 @@ func TestRoutes(t *testing.T) {
 		both := launch
 		both.Trust = true
 		l.run(d, both, d.Shell("true"))
-		if n := strings.Count(contents(starts), "\n"); n != 1 && d != driver.Copilot {
+		twice := d == driver.Copilot || d == driver.Grok // these cannot tell that two hooks are one
+		if n := strings.Count(contents(starts), "\n"); n != 1 && (n != 2 || !twice) {
 			t.Errorf("the checker started %d times", n)
 		}
 
