@@ -40,7 +40,7 @@ var codex = Harness{
 		// Keystrokes sent to a terminal session reach no hook.
 		args := []string{"--enable", "hooks", "--disable", "unified_exec_tty"}
 		var trust []string
-		for event, hooks := range settings.ByEvent(t.Fragment().Hooks) {
+		for event, hooks := range settings.ByEvent(withPlainTwin(t.Fragment().Hooks)) {
 			var groups []string
 			for i, hook := range hooks {
 				groups = append(groups, codexGroup(hook.Handler))
@@ -55,6 +55,18 @@ var codex = Harness{
 		}
 		return Launch{Args: args, Required: "Codex runs no project hook that a person has not trusted"}, nil
 	},
+}
+
+// withPlainTwin repeats a gate that has onFailure without it. Older releases
+// of Codex leave that key out of the digest, and so would skip the gate in
+// silence; newer ones need it to block a call when the checker hangs.
+func withPlainTwin(hooks []settings.Hook) []settings.Hook {
+	twin := hooks[0]
+	if twin.Handler.OnFailure == "" {
+		return hooks
+	}
+	twin.Handler.OnFailure = ""
+	return append(hooks, twin)
 }
 
 // codexGroup is a group of one handler in TOML, whose strings are JSON's.

@@ -82,7 +82,7 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 
 // dependOnSources lists the command's sources, which is how go test learns
 // that a cached result is stale after they change.
-func dependOnSources(t *testing.T) {
+func dependOnSources(t testing.TB) {
 	t.Helper()
 	for _, dir := range []string{"cmd", "gen", "internal", "templates"} {
 		if err := fs.WalkDir(os.DirFS(repo), dir, func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {

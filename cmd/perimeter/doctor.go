@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"github.com/perimeter/perimeter/internal/install"
 	"github.com/perimeter/perimeter/internal/policy"
 	"github.com/perimeter/perimeter/internal/term"
+	"github.com/perimeter/perimeter/internal/verify"
 )
 
 func init() { register(doctorCommand) }
@@ -46,6 +48,7 @@ It exits 1 if a guard is broken or nothing guards the checkout.`,
 					unreadable = errors.Join(unreadable, err)
 				}
 			}
+			noteVersions(cmd.Context(), reports)
 			if !asJSON {
 				printReports(cmd.OutOrStdout(), reports)
 			} else if err := printJSON(cmd.OutOrStdout(), map[string]any{"guards": reports}); err != nil {
@@ -84,6 +87,20 @@ func trackedReports(cmd *cobra.Command, root string) ([]install.Report, error) {
 		return nil, err
 	}
 	return install.Tracked(cmd.Context(), file, root), nil
+}
+
+// noteVersions says where a harness is not of the version that was verified.
+func noteVersions(ctx context.Context, reports []install.Report) {
+	notes := map[[2]string]string{} // each takes a run of the harness
+	for i, r := range reports {
+		key := [2]string{r.Policy, r.Harness}
+		if _, known := notes[key]; !known {
+			notes[key] = verify.VersionNote(ctx, r.Policy, r.Harness)
+		}
+		if notes[key] != "" {
+			reports[i].Notes = append(reports[i].Notes, notes[key])
+		}
+	}
 }
 
 func printReports(w io.Writer, reports []install.Report) {

@@ -66,7 +66,8 @@ func TestRoutes(t *testing.T) {
 		both := launch
 		both.Trust = true
 		l.run(d, both, d.Shell("true"))
-		twice := d == driver.Copilot || d == driver.Grok // these cannot tell that two hooks are one
+		// Copilot and Grok cannot tell that two hooks are one, and Codex is given two.
+		twice := d == driver.Copilot || d == driver.Grok || d == driver.Codex
 		if n := strings.Count(contents(starts), "\n"); n != 1 && (n != 2 || !twice) {
 			t.Errorf("the checker started %d times", n)
 		}
