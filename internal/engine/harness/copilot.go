@@ -37,6 +37,12 @@ var copilot = Harness{
 	sent: func(payload object) bool {
 		return payload.has("sessionId", "toolArgs") || payload.has("timestamp") && !payload.has("permission_mode", "tool_use_id")
 	},
-	start: projectDir,
-	isMCP: func(tool string, _ *Payload) bool { return strings.Contains(tool, "-") }, // server-tool
+	decode: func(payload object, p *Payload) {
+		if p.Event == "" && payload.has("stopReason") {
+			p.Event = "agentStop" // its own dialect names no event
+		}
+	},
+	start:   projectDir,
+	isMCP:   func(tool string, _ *Payload) bool { return strings.Contains(tool, "-") }, // server-tool
+	respell: access.literal,
 }

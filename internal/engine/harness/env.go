@@ -30,8 +30,7 @@ func (h *Harness) SetByFile(name string, dirs []string, w shell.World) bool {
 // sets reports whether a settings or dotenv file gives the variable a value.
 func sets(file, text, name string) bool {
 	if filepath.Ext(file) == ".json" {
-		settings := split(gjson.Parse(strings.TrimPrefix(text, "\ufeff")))
-		return split(settings.get("env")).has(name)
+		return split(gjson.Get(text, "env")).has(name)
 	}
 	for line := range strings.Lines(text) {
 		if line = strings.TrimSpace(line); !strings.HasPrefix(line, "#") && strings.Contains(line, name) {

@@ -56,10 +56,11 @@ func respellGemini(a access) []string {
 	}
 	if file, ok := fileURL(a.path); ok {
 		a.path = file
-	} else {
-		a.path = unescape(a.path)
 	}
-	used = append(used, a.literal()...)
+	for range 3 { // each step that resolves the path decodes it again
+		a.path = unescape(a.path)
+		used = append(used, a.literal()...)
+	}
 	if a.tool == "replace" && !filepath.IsAbs(a.path) && !a.exists() {
 		used = append(used, findBySuffix(a)...)
 	}

@@ -12,7 +12,6 @@ import (
 // rewrite it after the hook has seen it.
 type access struct {
 	path, dir, tool string
-	write           bool
 	world           shell.World
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"strings"
 	"unsafe"
 
 	"github.com/tidwall/gjson"
@@ -93,13 +94,13 @@ func (p *Payload) StartDir(w shell.World) string {
 	return cmp.Or(p.workspace, p.Dir)
 }
 
-// BeforeTool reports whether the payload is, or could be, that of the event
-// before a tool call. It is false only for an event known to be another.
+// BeforeTool reports whether the payload is, or could be, about a call that
+// has yet to run. It is false only for an event that is plainly another.
 func (p *Payload) BeforeTool() bool {
-	if m := p.Harness.MomentOf(p.Event); m != 0 {
-		return m == BeforeTool
+	if p.Tool != "" {
+		return !strings.HasPrefix(p.Event, "Post") && !strings.HasPrefix(p.Event, "post") && !strings.HasPrefix(p.Event, "After")
 	}
-	return true
+	return p.Event == "" || strings.EqualFold(p.Event, "PreToolUse") || p.Harness.MomentOf(p.Event) == BeforeTool
 }
 
 // Direct returns the payload of a call that is known only by its tool's name.

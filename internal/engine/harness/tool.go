@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/perimeter/perimeter/internal/engine/rules"
 	"github.com/perimeter/perimeter/internal/engine/shell"
@@ -49,14 +48,14 @@ func (p *Payload) Call(dir string, custom []Tool, w shell.World) (*rules.Call, e
 		input = p.unwrap(input, call)
 	}
 	r := reader{p: p, world: w, call: call, input: split(input)}
-	if p.truncated && len(r.input) > 0 {
-		r.input = r.input[:len(r.input)-1] // the cut may have fallen inside it
+	if last := len(r.input) - 1; p.truncated && last >= 0 && r.input[last].value.Type != gjson.String {
+		r.input = r.input[:last] // a string that was cut is never listed, but any other value may be
 	}
 	r.read(&tool)
 
 	switch {
-	case len(r.input) == maxMembers:
-		return call, fmt.Errorf("the input of %s has too many fields", p.Tool)
+	case r.overflow || len(r.input) == maxMembers:
+		return call, fmt.Errorf("the input of %s has too many fields, paths or globs", p.Tool)
 	case p.truncated && !r.found:
 		return call, fmt.Errorf("%s cut off the input of %s before the guard saw it; send it in smaller parts", p.Harness.Name, p.Tool)
 	case own && !r.found && call.Patch == "" && !tool.optional && tool.required() != "":
@@ -123,99 +122,4 @@ func (h *Harness) tool(name string) (Tool, bool) {
 		}
 	}
 	return Tool{}, false
-}
-
-// reader fills in a call from a tool's input.
-type reader struct {
-	p     *Payload
-	world shell.World
-	call  *rules.Call
-	input object
-	found bool // some command, patch or path was there
-}
-
-func (r *reader) read(t *Tool) {
-	call := r.call
-	for _, dir := range r.texts(t.Dir) {
-		call.Dir = join(call.Dir, dir)
-		break
-	}
-	globs := r.texts(t.Glob)
-	r.found = false
-
-	call.Command = r.command(t.Command)
-	call.Patch += strings.Join(r.texts(t.Patch), "\n")
-	call.Reads = r.paths(t.Read, false)
-	call.Writes = r.paths(t.Write, true)
-	call.Removes = r.paths(t.Remove, true)
-	for _, url := range r.texts(t.url) {
-		if file, ok := fileURL(url); ok {
-			call.Reads = append(call.Reads, file)
-		}
-	}
-
-	if query := r.input.get(t.query); t.Search == "" || query.Exists() && query.String() == "" {
-		return
-	}
-	roots := r.paths(t.Search, false)
-	if len(roots) == 0 {
-		roots = []string{"."}
-	}
-	if len(globs) == 0 {
-		globs = []string{""}
-	}
-	for _, root := range roots {
-		for _, glob := range globs[:min(len(globs), maxGlobs)] {
-			call.Searches = append(call.Searches, shell.Search{Path: root, Glob: glob})
-		}
-	}
-}
-
-// maxGlobs keeps the product of a search's paths and globs linear in its input.
-const maxGlobs = 16
-
-// texts returns the non-empty values of the named fields.
-func (r *reader) texts(fields string) []string {
-	var texts []string
-	for name := range strings.FieldsSeq(fields) {
-		r.input.field(name).ForEach(func(_, value gjson.Result) bool {
-			r.found = r.found || value.Type != gjson.Null
-			if text := value.String(); text != "" {
-				texts = append(texts, text)
-			}
-			return true
-		})
-	}
-	return texts
-}
-
-// command returns the shell text in the named fields. A list is one
-// program's arguments.
-func (r *reader) command(fields string) string {
-	var lines []string
-	for name := range strings.FieldsSeq(fields) {
-		words := r.texts(name)
-		if r.input.field(name).IsArray() {
-			for i, word := range words {
-				words[i], _ = syntax.Quote(word, syntax.LangBash) // fails on a NUL, which exec refuses too
-			}
-		}
-		if len(words) > 0 {
-			lines = append(lines, strings.Join(words, " "))
-		}
-	}
-	return strings.Join(lines, "\n")
-}
-
-func (r *reader) paths(fields string, write bool) []string {
-	paths := r.texts(fields)
-	respell := r.p.Harness.respell
-	if respell == nil {
-		respell = access.plain
-	}
-	var used []string
-	for _, typed := range paths {
-		used = append(used, respell(access{typed, r.call.Dir, r.p.Tool, write, r.world})...)
-	}
-	return slices.Compact(used)
 }
