@@ -100,7 +100,7 @@ func (r *race) once(p *process, stdin string, env []string) {
 
 func median(times []time.Duration) time.Duration { return percentile(times, 50) }
 
-func percentile[T time.Duration | float64](values []T, percent int) T {
+func percentile(values []time.Duration, percent int) time.Duration {
 	return slices.Sorted(slices.Values(values))[len(values)*percent/100]
 }
 

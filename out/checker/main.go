@@ -295,8 +295,8 @@ var ruleBroadWatcherKill = rules.Rule{
 	Name:   "broad-watcher-kill",
 	Action: rules.Deny,
 	Run: []rules.Pattern{
-		{Text: "{pkill,killall} ... *fm-watch*"},
-		{Text: "kill ... $({pgrep,pidof,grep} ... *fm-watch*)"},
+		{Text: "{pkill,killall} ... *f{,]}m-watch*"},
+		{Text: "kill ... $({pgrep,pidof,grep} ... *f{,]}m-watch*)"},
 	},
 	Messages: []rules.Message{
 		{

@@ -86,7 +86,14 @@ func (t *trial) decide() (verdict Verdict, err error) {
 	t.effects, err = t.analyzer().Effects(&t.call.Input)
 	// The tool's name is judged like one more effect, before the others.
 	var taken []int
+	present := kindSet(0)
+	for i := range t.effects {
+		present |= 1 << t.effects[i].Kind
+	}
 	for _, rule := range t.Profile.Rules {
+		if rule.kinds()&present == 0 && rule.Tool == nil {
+			continue
+		}
 		for i := -1; i < len(t.effects); i++ {
 			effect := &noEffect
 			if i >= 0 {
@@ -115,14 +122,33 @@ var noEffect shell.Effect
 
 // analyzer spares the work on kinds of effect that no rule is about.
 func (t *trial) analyzer() *shell.Analyzer {
-	skip := !t.explaining
-	a := &shell.Analyzer{World: t.World, Programs: t.Set.Programs, SkipReads: skip, SkipWrites: skip, SkipPushes: skip}
+	const costly = 1<<shell.Read | 1<<shell.Write | 1<<shell.Push
+	wanted := kindSet(0)
 	for _, rule := range t.Profile.Rules {
-		a.SkipReads = a.SkipReads && len(rule.Read) == 0
-		a.SkipWrites = a.SkipWrites && len(rule.Write) == 0
-		a.SkipPushes = a.SkipPushes && len(rule.Push) == 0
+		if wanted |= rule.kinds(); wanted&costly == costly {
+			break
+		}
 	}
-	return a
+	skips := func(kind shell.Kind) bool { return wanted&(1<<kind) == 0 && !t.explaining }
+	return &shell.Analyzer{
+		World: t.World, Programs: t.Set.Programs,
+		SkipReads: skips(shell.Read), SkipWrites: skips(shell.Write), SkipPushes: skips(shell.Push),
+	}
+}
+
+// kindSet has a bit for each [shell.Kind].
+type kindSet uint8
+
+// kinds returns the kinds of effect that the rule is about.
+func (r *Rule) kinds() (set kindSet) {
+	for kind, count := range [...]int{
+		shell.Run: len(r.Run), shell.Read: len(r.Read), shell.Write: len(r.Write), shell.Push: len(r.Push), shell.Unparsable: len(r.Unparsable),
+	} {
+		if count > 0 {
+			set |= 1 << kind
+		}
+	}
+	return set
 }
 
 // match returns what a rule finds in one effect, for its message.

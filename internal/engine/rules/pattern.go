@@ -66,6 +66,19 @@ func (p Pattern) program() string {
 	return name
 }
 
+// mayName rules out most patterns in one pass over their first word.
+func (p Pattern) mayName(program string) bool {
+	for i := range len(p.Text) {
+		switch p.Text[i] {
+		case ' ':
+			return p.Text[:i] == program
+		case '/', '*', '?', '[', '{', '\\':
+			return true
+		}
+	}
+	return p.Text == program
+}
+
 // splitWords splits a pattern at spaces outside quotes and $( ). This is not
 // shell: <remote>, !-R and * must stay as they are written.
 func splitWords(text string) (words []string, closed bool) {

@@ -15,7 +15,7 @@ var operandClasses = []string{"<remote>", "<outside>", "<here>"}
 // runs returns the first of the patterns that a command matches.
 func (t *trial) runs(patterns []Pattern, c *shell.Command) (Pattern, bool) {
 	for _, pattern := range patterns {
-		if t.isProgram(pattern.program(), c) && t.hasArguments(pattern, c) {
+		if pattern.mayName(c.Name) && t.isProgram(pattern.program(), c) && t.hasArguments(pattern, c) {
 			return pattern, true
 		}
 	}
@@ -68,7 +68,12 @@ func (t *trial) hasArguments(pattern Pattern, c *shell.Command) bool {
 }
 
 func isPlainWord(word string) bool {
-	return word != "" && !strings.ContainsFunc(word, func(r rune) bool { return (r < 'a' || r > 'z') && r != '-' }) && word[0] != '-'
+	for i := range len(word) {
+		if b := word[i]; (b < 'a' || b > 'z') && (b < '0' || b > '9') && (i == 0 || b != '-' && b != '_' && b != ':') {
+			return false
+		}
+	}
+	return word != ""
 }
 
 func hasOption(have *shell.Arguments, want shell.Option) bool {

@@ -34,6 +34,11 @@ type Arguments struct {
 	// own is the first of the options and operands that program describes;
 	// those before it belong to the parent of a subcommand.
 	ownOptions, ownOperands int
+
+	// The form last chosen, for which program and after how many options.
+	chosenForm string
+	formOf     *Program
+	formAt     int
 }
 
 // take reads options and operands from words. It stops at an operand that ends
@@ -213,13 +218,20 @@ func (a *Arguments) operands() []Operand { return a.Operands[a.ownOperands:] }
 
 // form returns the roles of the operands, given the options so far.
 func (a *Arguments) form() string {
+	if a.formOf != a.program || a.formAt != len(a.Options) {
+		a.formOf, a.formAt, a.chosenForm = a.program, len(a.Options), a.chooseForm()
+	}
+	return a.chosenForm
+}
+
+func (a *Arguments) chooseForm() string {
 	for form := range strings.SplitSeq(a.program.Operands, ";") {
 		guard, roles, guarded := strings.Cut(form, ":")
 		if !guarded && form != subcommandForm {
-			return form
+			return strings.TrimSpace(form)
 		}
-		if guarded && a.satisfies(guard) {
-			return roles
+		if guarded && len(a.Options) > a.ownOptions && a.satisfies(guard) {
+			return strings.TrimSpace(roles)
 		}
 	}
 	return ""
@@ -241,6 +253,9 @@ func (a *Arguments) satisfies(guard string) bool {
 // assignRoles gives each of the program's own operands its role in form.
 func (a *Arguments) assignRoles(form string) {
 	operands := a.operands()
+	if len(operands) == 0 {
+		return
+	}
 	if before, after, split := strings.Cut(form, "--"); split {
 		end := 0
 		for end < len(operands) && !operands[end].afterEnd {
@@ -281,6 +296,12 @@ func roleAt(roles string, i int, repeat bool) role {
 // nextRole returns the role of an operand that would come now.
 func (a *Arguments) nextRole() role {
 	form, i := a.form(), len(a.operands())
+	if form == "" {
+		return roleText
+	}
+	if only := strings.TrimSuffix(form, repeats); only == roleCommand || only != form && strings.IndexByte(only, ' ') < 0 {
+		return only // however many came before, as in fd PATTERN -x COMMAND
+	}
 	if before, after, split := strings.Cut(form, "--"); split && a.ended {
 		form, i = after, 0
 	} else {

@@ -152,6 +152,9 @@ func (w *walker) copyTo(c *Command, target word) {
 		if effect := w.touch(Write, to); effect != nil {
 			effect.Tree, effect.From = true, Join(w.dir, from.text)
 		}
+		if c.has("--delete") && !c.has("--exclude", "--exclude-from", "--filter", "--dry-run") {
+			w.remove(to)
+		}
 	}
 }
 

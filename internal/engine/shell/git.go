@@ -3,6 +3,7 @@ package shell
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -94,6 +95,9 @@ func (w *walker) gitConfig(c *Command) {
 	args, verb := texts(wordsOf(c.operands())), ""
 	if len(args) > 0 && slices.Contains([]string{"get", "list", "set", "unset", "edit", "remove-section", "rename-section"}, args[0]) {
 		verb, args = args[0], args[1:]
+	}
+	if _, err := strconv.Atoi(c.argv[len(c.argv)-1].text); err == nil && len(args) == 1 {
+		args = append(args, unknown) // a value such as -1 looks like an option
 	}
 	unsets := verb == "unset" || c.has("--unset", "--unset-all")
 	looks := verb == "get" || verb == "list" ||

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// inlineCall says what a function of Python, JavaScript, Perl, Ruby or PHP
+// inlineCall says what a function of Python, JavaScript, Perl, Ruby, PHP or awk
 // does. A name with a dot counts only on that module; on a path object, the
 // path is the first argument.
 type inlineCall struct {
@@ -16,6 +16,7 @@ type inlineCall struct {
 const (
 	roleOpen = "open" // read or written, as the mode says
 	roleJoin = "join" // the result is the arguments as one path
+	roleSame = "same" // the result is the first argument
 	roleHome = "home"
 	roleHere = "here"
 )
@@ -25,7 +26,7 @@ var inlineCalls = []inlineCall{
 	{
 		"read_text|read_bytes|readFile|readFileSync|readTextFile|readTextFileSync|createReadStream|File.read|File.readlines|File.foreach|" +
 			"File.binread|IO.read|IO.readlines|Bun.file|file_get_contents|readfile|read_file|slurp|load_dotenv|dotenv_values|loadEnvFile|" +
-			"dotenv.config|Dotenv.load|read_csv",
+			"dotenv.config|Dotenv.load|read_csv|read|fileinput.input",
 		roleRead,
 	},
 	{
@@ -39,6 +40,7 @@ var inlineCalls = []inlineCall{
 	{"system|popen|Popen|execSync|child_process.exec|subprocess.run|subprocess.call|check_call|check_output|getoutput|shell_exec", roleScript},
 	{"spawn|spawnSync|execFile|execFileSync", roleCommand},
 	{"Path|PurePath|Pathname|path.join|File.join|joinpath|resolve|abspath|realpath|expanduser|expand_path|str", roleJoin},
+	{"URL", roleSame},
 	{"Path.home|homedir", roleHome},
 	{"cwd|getcwd", roleHere},
 }
@@ -134,6 +136,9 @@ func (in *inlineCode) named(name, owner, receiver string) (value, module string)
 	case in.at("("):
 		in.advance()
 		args = in.list()
+	case name == "getline": // awk's getline [VARIABLE] < PATH
+		in.use(nil, roleRead, word{in.expression(), in.span})
+		return unknown, ""
 	case in.at("=") || in.next == token{"in", tokenName} || in.next == token{"of", tokenName}:
 		in.advance()
 		in.values[name] = in.expression()
@@ -179,6 +184,8 @@ func (in *inlineCode) apply(roles string, args []string) string {
 			args[0] = Home(in.World) + rest
 		}
 		return strings.Join(args, "/")
+	case roles == roleSame:
+		return args[0]
 	case roles == roleOpen:
 		in.open(args)
 	case roles == roleScript && !strings.Contains(args[0], itemBreak):

@@ -53,7 +53,7 @@ func (w *walker) output(c *Command) string {
 			return text
 		}
 	case printsOperands:
-		if len(operands) > 0 && (c.Name != "ls" || len(c.Options) == 0) {
+		if len(operands) > 0 && !c.has("-l") {
 			return lines(operands, func(s string) string { return s })
 		}
 	case printsWords:

@@ -131,12 +131,10 @@ func (a *Analyzer) lookup(name string) *Program {
 	if p := findProgram(a.Programs, name); p != nil {
 		return p
 	}
-	if strings.HasPrefix(name, "git") {
-		if p := findProgram(gitPrograms, name); p != nil {
-			return p
-		}
+	if name == "git" || strings.HasPrefix(name, "git ") {
+		return findProgram(gitPrograms, name)
 	}
-	for _, table := range [...][]Program{filePrograms, textPrograms, runnerPrograms} {
+	for _, table := range [...][]Program{commonPrograms, filePrograms, textPrograms, runnerPrograms} {
 		if p := findProgram(table, name); p != nil {
 			return p
 		}

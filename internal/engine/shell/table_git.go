@@ -68,6 +68,7 @@ var gitPrograms = []Program{
 	{Names: "git clone|git init", Options: "-b|--branch|--initial-branch= -o|--origin= -c|--config= --depth= --filter= --reference="},
 	{Names: "git worktree|git submodule|git bisect|git subtree", Options: "-P|--prefix=", Operands: "subcommand; text..."},
 	{Names: "git worktree add", Options: "-b= -B= --reason= -d|--detach"},
+	{Names: "git worktree remove", Options: "-f|--force", Operands: "remove"},
 	{Names: "git subtree push", Options: "-P|--prefix= -m|--message="},
 	{Names: "git submodule foreach", Operands: "script..."},
 	{Names: "git bisect run", Operands: "command"},

@@ -1,0 +1,49 @@
+package shell
+
+// unlisted stands for a program that no table lists.
+var unlisted = Program{
+	Options:  "--exclude= --exclude-dir= --ignore= --ignore-pattern= --message= --title= --description= --output=write --out=write",
+	Operands: "any...",
+}
+
+// commonPrograms are those that agents run most. The tables are searched in
+// order, which spares the checker from building an index at every start.
+var commonPrograms = []Program{
+	{Names: "head|tail", Options: "-n|--lines= -c|--bytes= -s= --pid=", Operands: "read...", Prints: printsInput},
+	{
+		Names: "grep|egrep|fgrep|zgrep|ggrep",
+		Options: "-e|--regexp= -f|--file=read -A|--after-context= -B|--before-context= -C|--context= -m|--max-count= " +
+			"-d|--directories= -D= --include=glob --exclude= --exclude-dir= --exclude-from=read --label= --color|--colour[=]",
+		Operands: "-e|-f: search...; text search...",
+	},
+	{Names: "cd|pushd|popd|true|false|:|test|[|export|local|declare|readonly|typeset|exit|return|sleep|wait|mkdir|unset|shift|trap", Prints: printsNothing},
+	{Names: "echo", Prints: printsWords},
+	{Names: "ls|which", Prints: printsOperands},
+	{
+		Names: "gh",
+		Options: "-t|--title= -b|--body= -q|--jq= -R|--repo= -S|--search= -l|--label= -n|--notes= -m|--message= -X|--method= " +
+			"-F|--body-file|--notes-file|--field=any --input=read",
+		Operands: "subcommand; any...",
+	},
+	{Names: "gh api|gh search", Options: "-X|--method= -F|--field=upload -f|--raw-field= -H|--header= -q|--jq= --input=read"},
+	{
+		Names:    "sed|gsed",
+		Options:  "-e|--expression= -f|--file=read -i|--in-place[=] -l|--line-length=",
+		Operands: "-i -e|-f: edit...; -i: text edit...; -e|-f: read...; text read...",
+	},
+	{Names: "go|pytest", Options: "-run= -bench= -k= -o=write", Operands: "any..."},
+	{Names: "cat|tac", Operands: "read...", Prints: printsInput},
+	{
+		Names: "rg|ag|ack",
+		Options: "-e|--regexp= -f|--file=read -g|--glob|--iglob=glob -t|--type= -T|--type-not= --type-add= -A|--after-context= " +
+			"-B|--before-context= -C|--context= -m|--max-count= -r|--replace= -j|--threads= -M|--max-columns= -d|--max-depth= " +
+			"-E|--encoding= --color= --colors= --sort= --sortr= --max-filesize= --ignore-file=read --ignore= --files",
+		Operands: "--files: text...; -e|-f: search...; text search...",
+	},
+	{
+		Names: "jq|yq|yq e|yq eval|yq eval-all|gojq|jaq",
+		Options: "--arg=text,text --argjson=text,text --slurpfile=text,read --rawfile=text,read --indent= -f|--from-file=read " +
+			"-i|--inplace|--in-place -o|--output-format= --args|--jsonargs",
+		Operands: "subcommand; --args: text...; -i: text edit...; -f: read...; text read...",
+	},
+}
