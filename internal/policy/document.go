@@ -112,6 +112,13 @@ var (
 
 var scopeForm = func() (self form[rules.Scope]) {
 	nested := form[rules.Scope]{schema{"$ref": "#/definitions/scope"}, func(l *loader, n *node) rules.Scope {
+		const deepest = 8
+		if l.scopeDepth == deepest {
+			l.report(n, "put the choices in one list", "choices nest more than %d deep", deepest)
+			return rules.Scope{}
+		}
+		l.scopeDepth++
+		defer func() { l.scopeDepth-- }()
 		return self.read(l, n)
 	}}
 	self = object("a scope", func(s *rules.Scope) []key {

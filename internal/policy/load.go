@@ -27,6 +27,8 @@ type loader struct {
 	packs     map[string]*pack // by the name of their source
 	files     []string         // the local ones
 
+	expanded    int // the size of all paths so far
+	scopeDepth  int
 	variables   []string
 	isVariable  map[string]bool
 	profileUses []*node

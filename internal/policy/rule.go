@@ -178,7 +178,14 @@ func (l *loader) parsePath(template string) ([]string, error) {
 	if err := checkGlob(template); err != nil {
 		return nil, err
 	}
-	return rules.ExpandBraces(template), nil
+	if l.expanded > maxExpandedSize {
+		return []string{template}, nil // it has been reported
+	}
+	paths := rules.ExpandBraces(template)
+	if l.expanded += len(paths) * (nodeCost + len(template)); l.expanded > maxExpandedSize {
+		return nil, advise("use * or ** in place of long lists", "with its braces expanded, the policy is larger than %d MiB", maxExpandedSize>>20)
+	}
+	return paths, nil
 }
 
 // finishRule completes a draft and checks it as a whole.
@@ -252,8 +259,11 @@ func (l *loader) checkRule(name *node, r *Rule) {
 		l.report(r.written.get("except"), "list the tools under 'tool: {exempt: ...}'", "except does not apply to tools")
 	case len(r.Except) > 0 && cancelled && !matchesTools:
 		l.report(name, "narrow the exceptions, or take the rule out of its profiles", "rule %q can never match: its exceptions cancel every pattern", r.Name)
-	case r.As != 0 && len(r.Run) == 0:
-		l.report(r.written.get("as"), "add 'run', or remove 'as'", "as applies only to run patterns, and the rule has none")
+	}
+	for key, given := range map[string]bool{"as": r.As != 0, "in": len(r.In) > 0, "after": len(r.After) > 0} {
+		if given && len(r.Run) == 0 {
+			l.report(r.written.get(key), "add 'run', or remove '"+key+"'", "%s applies only to run patterns, and the rule has none", key)
+		}
 	}
 	if slices.Contains(r.Read, OwnFiles) {
 		l.report(r.written.get("read"), "move it to 'write'", "%s can never match a read", OwnFiles)

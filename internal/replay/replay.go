@@ -14,7 +14,6 @@ import (
 	"strings"
 
 	"github.com/perimeter/perimeter/internal/engine"
-	"github.com/perimeter/perimeter/internal/engine/harness"
 	"github.com/perimeter/perimeter/internal/engine/journal"
 	"github.com/perimeter/perimeter/internal/engine/rules"
 	"github.com/perimeter/perimeter/internal/engine/shell"
@@ -77,7 +76,7 @@ func (o *Outcome) Shown() string {
 // Judged is a call with each guard's outcome.
 type Judged struct {
 	Call
-	Outcomes []Outcome
+	Outcomes []Outcome // shared with calls that are alike
 }
 
 // Totals counts what was read.
@@ -114,9 +113,7 @@ func (r *Replayer) Run(sources []Source, visit func(*Judged)) Totals {
 	today := &today{World: shell.Machine{}}
 	judge := func(b batch) batch {
 		for i := range b.calls {
-			for _, guard := range r.Guards {
-				b.calls[i].Outcomes = append(b.calls[i].Outcomes, today.judge(guard, &b.calls[i].Call))
-			}
+			b.calls[i].Outcomes = today.outcomes(r.Guards, b.calls[i].Call)
 		}
 		return b
 	}
@@ -147,11 +144,12 @@ func (r *Replayer) Run(sources []Source, visit func(*Judged)) Totals {
 func (r *Replayer) place(parsed iter.Seq[records]) iter.Seq2[batch, int] {
 	return func(yield func(batch, int) bool) {
 		var s session
-		var roots memo[string, string]
-		var exists memo[string, bool]
+		var roots memo[string]
+		var exists memo[bool]
 		rootOf := func(dir string) string {
-			return roots.get(strings.Clone(cmp.Or(r.Root, dir)), func(dir string) string {
-				dir, _ = filepath.Abs(dir) // fails only without a working directory
+			dir = cmp.Or(r.Root, dir)
+			return roots.get(dir, func() string {
+				dir, _ := filepath.Abs(strings.Clone(dir)) // fails only without a working directory
 				if r.Root != "" {
 					return dir
 				}
@@ -166,7 +164,7 @@ func (r *Replayer) place(parsed iter.Seq[records]) iter.Seq2[batch, int] {
 			for i := range records.list {
 				if record := &records.list[i]; s.place(record, rootOf) {
 					b.calls = append(b.calls, Judged{Call: record.Call})
-					if !exists.get(record.Root, isDir) {
+					if !exists.get(record.Root, func() bool { return isDir(record.Root) }) {
 						b.gone++
 					}
 				}
@@ -181,39 +179,4 @@ func (r *Replayer) place(parsed iter.Seq[records]) iter.Seq2[batch, int] {
 func isDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
-}
-
-// judge gives the checker's verdict on a past call in today's world.
-func (t *today) judge(guard Guard, past *Call) (o Outcome) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			o.Failure = fmt.Errorf("internal error: %v", fault)
-		}
-		if o.Failure != nil {
-			o.Verdict = rules.Verdict{Action: guard.Profile.OnError, Message: o.Failure.Error()}
-		}
-		if o.Code() != "" && o.Subject == "" {
-			o.Subject = past.Tool
-		}
-	}()
-	world := &witness{today: t}
-	judge := rules.Judge{Set: &guard.Policy.Rules, Profile: guard.Profile, Root: past.Root, World: world}
-	payload := harness.Direct(past.Harness, past.Tool)
-	payload.Input = past.Input
-	call, unseen := payload.Call(past.Dir, guard.Policy.Tools, world)
-	if o.Verdict, o.Failure = engine.Decide(&judge, call, unseen); o.Code() != "" {
-		o.Subject = engine.Subject(call, &o.Verdict)
-	}
-
-	// Most looks at the world change nothing, so a match is tried without them.
-	if world.askedGit || world.sawFile && o.Rule != nil {
-		judge.World = bare{env: t}
-		if blind, _ := judge.Decide(call); blind.Rule != o.Rule {
-			o.RestsOn = Files
-		}
-		if world.askedGit && (o.RestsOn != "" || o.Rule == nil) {
-			o.RestsOn = Branch
-		}
-	}
-	return o
 }

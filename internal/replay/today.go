@@ -1,10 +1,13 @@
 package replay
 
 import (
+	"fmt"
 	"io/fs"
 	"strings"
-	"sync"
 
+	"github.com/perimeter/perimeter/internal/engine"
+	"github.com/perimeter/perimeter/internal/engine/harness"
+	"github.com/perimeter/perimeter/internal/engine/rules"
 	"github.com/perimeter/perimeter/internal/engine/shell"
 )
 
@@ -18,54 +21,61 @@ const (
 	Branch Basis = "today's branch"
 )
 
-// memo remembers answers, and forgets them all when it has many.
-type memo[K comparable, V any] struct {
-	mu      sync.Mutex
-	answers map[K]V
-}
-
-func (m *memo[K, V]) get(key K, ask func(K) V) V {
-	const most = 1 << 13
-	m.mu.Lock()
-	answer, known := m.answers[key]
-	m.mu.Unlock()
-	if known {
-		return answer
-	}
-	answer = ask(key)
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.answers == nil || len(m.answers) >= most {
-		m.answers = map[K]V{}
-	}
-	m.answers[key] = answer
-	return answer
-}
-
-type answer[T any] struct {
-	value T
-	err   error
-}
-
-// ask is a memo's get for a question that can fail. A long one is not kept.
-func ask[T any](m *memo[string, answer[T]], question string, of func(string) (T, error)) (T, error) {
-	const longest = 512
-	if len(question) > longest {
-		return of(question)
-	}
-	a := m.get(strings.Clone(question), func(question string) answer[T] {
-		value, err := of(question)
-		return answer[T]{value, err}
-	})
-	return a.value, a.err
-}
-
 // today is the machine, taken not to change during a replay: the calls of a
 // session ask the same few questions again and again.
 type today struct {
 	shell.World
-	infos      memo[string, answer[fs.FileInfo]]
-	links, git memo[string, answer[string]]
+	infos      memo[result[fs.FileInfo]]
+	links, git memo[result[string]]
+	judged     memo[[]Outcome]
+}
+
+func (t *today) outcomes(guards []Guard, past Call) []Outcome {
+	question := strings.Join([]string{past.Harness, past.Tool, past.Root, past.Dir, past.Input}, "\x00")
+	return t.judged.get(question, func() []Outcome {
+		// An outcome is kept, and must not keep the call's whole line.
+		past.Tool, past.Dir, past.Input = strings.Clone(past.Tool), strings.Clone(past.Dir), strings.Clone(past.Input)
+		outcomes := make([]Outcome, len(guards))
+		for i, guard := range guards {
+			outcomes[i] = t.judge(guard, &past)
+		}
+		return outcomes
+	})
+}
+
+// judge gives the checker's verdict on a past call in today's world.
+func (t *today) judge(guard Guard, past *Call) (o Outcome) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			o.Failure = fmt.Errorf("internal error: %v", fault)
+		}
+		if o.Failure != nil {
+			o.Verdict = rules.Verdict{Action: guard.Profile.OnError, Message: o.Failure.Error()}
+		}
+		if o.Code() != "" && o.Subject == "" {
+			o.Subject = past.Tool
+		}
+	}()
+	world := &witness{today: t}
+	judge := rules.Judge{Set: &guard.Policy.Rules, Profile: guard.Profile, Root: past.Root, World: world}
+	payload := harness.Direct(past.Harness, past.Tool)
+	payload.Input = past.Input
+	call, unseen := payload.Call(past.Dir, guard.Policy.Tools, world)
+	if o.Verdict, o.Failure = engine.Decide(&judge, call, unseen); o.Code() != "" {
+		o.Subject = engine.Subject(call, &o.Verdict)
+	}
+
+	// Most looks at the world change nothing, so a match is tried without them.
+	if world.askedGit || world.sawFile && o.Rule != nil {
+		judge.World = bare{env: t}
+		if blind, _ := judge.Decide(call); blind.Rule != o.Rule {
+			o.RestsOn = Files
+		}
+		if world.askedGit && (o.RestsOn != "" || o.Rule == nil) {
+			o.RestsOn = Branch
+		}
+	}
+	return o
 }
 
 // witness is today's world for one call, and notes what it was asked.
@@ -76,12 +86,12 @@ type witness struct {
 
 func (w *witness) Lstat(path string) (fs.FileInfo, error) {
 	w.sawFile = true
-	return ask(&w.infos, path, w.World.Lstat)
+	return try(&w.infos, path, w.World.Lstat)
 }
 
 func (w *witness) Readlink(path string) (string, error) {
 	w.sawFile = true
-	return ask(&w.links, path, w.World.Readlink)
+	return try(&w.links, path, w.World.Readlink)
 }
 
 func (w *witness) ReadDir(path string) ([]fs.DirEntry, error) {
@@ -92,7 +102,7 @@ func (w *witness) ReadDir(path string) ([]fs.DirEntry, error) {
 func (w *witness) Git(dir string, env []string, args ...string) (string, error) {
 	w.askedGit = true
 	question := dir + "\x00" + strings.Join(env, "\x00") + "\x00\x00" + strings.Join(args, "\x00")
-	return ask(&w.git, question, func(string) (string, error) { return w.World.Git(dir, env, args...) })
+	return try(&w.git, question, func(string) (string, error) { return w.World.Git(dir, env, args...) })
 }
 
 // bare is a world with today's environment and nothing else.

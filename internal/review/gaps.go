@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -181,7 +182,7 @@ func narrowings(wide, narrow *rule, kind clauseKind) (found []gap) {
 	}
 
 	if kind.isTool() {
-		for _, e := range narrow.Tool.Exempt {
+		for _, e := range cmp.Or(narrow.Tool, &rules.ToolMatch{}).Exempt {
 			for _, tool := range e.Tools {
 				if !exempts(wide.Tool, e.Harness, tool) {
 					add("new exemption", "lost the exemption", onHarness(e.Harness, tool))

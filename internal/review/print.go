@@ -27,7 +27,7 @@ func (r *Report) flipLists() (lists []flipList) {
 		lists = append(lists, flipList{"Examples whose verdict changes", r.Examples})
 	}
 	if past := r.Replayed; past != nil {
-		lists = append(lists, flipList{fmt.Sprintf("Past calls: %d replayed, %d verdicts change", past.Calls, past.Changed), past.Flips})
+		lists = append(lists, flipList{fmt.Sprintf("Past calls: %d replayed, %s changed", past.Calls, term.Count(past.Changed, "verdict")), past.Flips})
 	}
 	return lists
 }
