@@ -6,7 +6,6 @@ import (
 
 	"github.com/perimeter/perimeter/internal/engine/harness"
 	"github.com/perimeter/perimeter/internal/engine/rules"
-	"github.com/perimeter/perimeter/internal/engine/supervise"
 )
 
 // Flags that a registration adds to a hook's arguments, each with a value.
@@ -45,13 +44,9 @@ func Hooks(p *Policy, profile *rules.Profile, name string, installed bool) []Hoo
 	for _, event := range signalEvents(p, profile, h, installed) {
 		hooks = append(hooks, Hook{Event: event, Args: args("--event", event), Timeout: hookTimeout})
 	}
-	for _, s := range p.Supervision.Hooks(profile.Name, name) {
-		event := h.EventFor(harness.TurnEnd)
-		if s.Verb == supervise.VerbStart {
-			event = h.EventFor(harness.SessionStart)
-		}
+	for _, s := range p.Supervision.Hooks(profile.Name, h) {
 		hooks = append(hooks, Hook{
-			Event: event, Args: args("--supervise", s.Verb),
+			Event: s.Event, Args: args("--supervise", s.Verb),
 			Timeout: s.Timeout, Async: s.Async, LoopLimit: s.LoopLimit,
 		})
 	}

@@ -38,6 +38,7 @@ const (
 	closedProfile  = "closed"
 	openProfile    = "open"
 	removalProfile = "removal"
+	fleetProfile   = "fleet"
 )
 
 type mapping = map[string]any
@@ -51,12 +52,14 @@ func canaryPolicy(user *policy.File) mapping {
 		signals[name] = "echo " + name + ` >>"$` + signalsVar + `"`
 	}
 	return mapping{
-		"version": 1,
-		"scopes":  mapping{"home": mapping{"checkout": "plain"}},
-		"tools":   classifiedTools(user),
+		"version":     1,
+		"scopes":      mapping{"home": mapping{"checkout": "plain"}},
+		"tools":       classifiedTools(user),
+		"supervision": canaryFleet(),
 		"profiles": mapping{
 			closedProfile:  mapping{"on_error": "deny", "rules": canaries, "signals": signals},
 			openProfile:    mapping{"on_error": "allow", "rules": canaries},
+			fleetProfile:   mapping{"rules": canaries},
 			removalProfile: mapping{"rules": []string{"canary-removal"}},
 		},
 		"rules": mapping{

@@ -38,6 +38,7 @@ var experiments = []experiment{
 	{name: "escape", checks: []string{"delegation-escape"}, skip: lacksSubagents, run: openEscape},
 	{name: "removal", checks: []string{"tools-removed"}, skip: removesNothing, run: removeTools},
 	{name: "tracked", checks: []string{"tracked-guard"}, skip: tracksNothing, run: cloneTracked},
+	{name: "supervision", checks: []string{"session-start", "blind-stop", "idle-wake"}, skip: supervisesNothing, run: superviseFleet},
 	{name: "closed", checks: []string{"no-checker-denies"}, run: failClosed},
 	{name: "open", checks: []string{"no-checker-allows"}, run: failOpen},
 }

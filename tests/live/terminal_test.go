@@ -9,9 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
-
 	"github.com/perimeter/perimeter/internal/verify/driver"
 	"github.com/perimeter/perimeter/internal/verify/mock"
 )
@@ -31,11 +28,7 @@ func (l *lab) open(d *driver.Driver, launch driver.Launch, steps ...mock.Step) *
 	term := &terminal{script, l, filepath.Join(l.dir, strings.ReplaceAll(script.Prompt, " ", ""))}
 	launch.Interactive = true
 	if d == driver.Claude {
-		// Only its own interface asks about the folder, and no flag answers.
-		path := "projects." + gjson.Escape(launch.Dir) + ".hasTrustDialogAccepted"
-		state, err := sjson.Set(contents(l.Home, ".claude.json"), path, true)
-		check(l.t, err)
-		l.write(l.Home, map[string]string{".claude.json": state})
+		check(l.t, l.TrustFolder(launch.Dir))
 	}
 	harness := l.Harness(l.context(), d, launch, script.Prompt)
 	term.tmux(slices.Concat(

@@ -53,17 +53,8 @@ func (s *supervisor) branches() bool {
 	return s.Offer != "" && s.harness == "pi"
 }
 
-// offer gives the branch a wake, and reports whether it took it. The branch is
-// one conversation, so it gets one wake at a time.
+// offer gives the branch a wake, and reports whether it took it.
 func (r *resident) offer(ctx context.Context, lines []string) bool {
-	if !r.branches() || !put(ctx, r.branch, struct{}{}) {
-		return false
-	}
-	defer func() { <-r.branch }()
-	// Things may have changed while the wake waited for its turn.
-	if st, _ := r.status(ctx); !st.wantsArm() {
-		return st.lost() // not ours to pass on either
-	}
 	out, exit, trouble := r.ask(ctx, offerTimeout, job{
 		script: r.Offer, stdin: strings.Join(lines, "\n") + "\n", env: []string{branchMark + "=1"},
 	})

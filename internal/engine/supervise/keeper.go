@@ -109,12 +109,14 @@ func (r *resident) keep(ctx context.Context, sh *shift) string {
 
 		c, began := cycle{failure: detail}, time.Now()
 		if unlock != nil && st != unknown {
+			successor, gone := context.WithCancel(ctx)
 			c = r.watch(ctx, arming{script: cmp.Or(r.Restart, r.Arm), predecessor: predecessor, onReady: func(groups []string) {
 				r.note(sh, "watcher: armed - wakes will arrive by themselves", false)
-				pending.ready = groups
+				pending.ready, pending.successor = groups, successor
 				r.dispatch(ctx, pending)
 				pending = wake{}
 			}})
+			gone()
 		}
 		if c.steady || len(c.wakes) > 0 {
 			failed = 0
@@ -174,37 +176,6 @@ func (r *resident) giveUp(ctx context.Context, pending wake, cause string) {
 			r.last.continued = true // this turn needs no second reminder from the guard
 			r.mu.Unlock()
 			r.tell(ctx, m)
-		}
-	})
-}
-
-// wake is a wake on its way to a conversation.
-type wake struct {
-	lines   []string
-	ready   []string // the captures of its successor's ready line
-	failure string   // why it has no successor
-}
-
-// dispatch hands a wake to the branch or the main conversation, in the
-// background: a slow or failed delivery never holds up the arm.
-func (r *resident) dispatch(ctx context.Context, w wake) {
-	if len(w.lines) == 0 {
-		return
-	}
-	r.tasks.Go(func() {
-		st, _ := r.status(ctx)
-		// Away mode stops the branch; a wake that it would have had goes to main.
-		if st.standsDown() && (st != away || !r.branches()) {
-			return
-		}
-		taken := st != away && w.failure == "" && r.offer(ctx, w.lines)
-		if !taken && !r.tell(ctx, r.wakeMessage(w.lines, w.failure)) {
-			return
-		}
-		if r.Delivered != "" && w.failure == "" && st != away {
-			if _, exit, trouble := r.ask(ctx, commandTimeout, job{script: r.Delivered, args: w.ready}); exit != 0 {
-				r.log("delivered " + trouble)
-			}
 		}
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"io"
 	"sync"
-	"time"
 )
 
 // packet is one JSON line between an adapter and its resident, in either
@@ -46,8 +45,6 @@ type tool struct {
 	Description string `json:"description"`
 	Op          string `json:"op"`
 }
-
-const replyTimeout = 30 * time.Second
 
 // resident supervises for one Pi session or one OpenCode process. It ends, with
 // all that it started, when its input closes.
@@ -178,38 +175,4 @@ func (r *resident) turnEnd(ctx context.Context) message {
 		r.mu.Unlock()
 	}
 	return m
-}
-
-// tell opens a turn in the main conversation.
-func (r *resident) tell(ctx context.Context, m message) bool {
-	return r.send(ctx, opWake, r.wrap(m))
-}
-
-// send has the adapter deliver text, and tries again while it reports an error.
-// Silence is not retried: the text may have arrived.
-func (r *resident) send(ctx context.Context, op, text string) bool {
-	for nth := 1; ; nth++ {
-		reply := make(chan packet, 1)
-		r.mu.Lock()
-		r.sent++
-		id := r.sent
-		r.waiting[id] = reply
-		r.mu.Unlock()
-		put(ctx, r.outbox, packet{ID: id, Op: op, Text: text})
-		select {
-		case <-ctx.Done():
-			return false
-		case <-time.After(replyTimeout):
-			r.log("the harness did not confirm a delivery")
-			return false
-		case p := <-reply:
-			if p.Error == "" {
-				return true
-			}
-			if nth > retries || !pause(ctx, backoff(nth)) {
-				r.log("the harness refused a delivery: " + p.Error)
-				return false
-			}
-		}
-	}
 }

@@ -74,6 +74,15 @@ func (s *Site) Hook(ctx context.Context, verb string, p *harness.Payload, data [
 	switch sup := s.supervisor(); {
 	case verb == VerbStart:
 		m = sup.greet(ctx, fields[0].String())
+		if s.Harness == "grok" {
+			sup.edit(func(l *ledger) { l.session(at.session).Context = m.text })
+		}
+	case verb == VerbContext:
+		sup.edit(func(l *ledger) {
+			if record := l.Sessions[at.session]; record != nil {
+				m, record.Context = message{kindStart, record.Context}, ""
+			}
+		})
 	case verb == VerbRewake:
 		m = sup.rewake(ctx, at)
 	case verb == VerbPark && s.hostedByPi():
@@ -92,11 +101,11 @@ func (s *Site) Hook(ctx context.Context, verb string, p *harness.Payload, data [
 	if m.text == "" || ctx.Err() != nil {
 		return 0
 	}
-	return s.reply(m, stdout, stderr)
+	return s.reply(m, p.Event, stdout, stderr)
 }
 
 // reply gives a message in the form that the harness acts on.
-func (s *Site) reply(m message, stdout, stderr io.Writer) int {
+func (s *Site) reply(m message, event string, stdout, stderr io.Writer) int {
 	type object = map[string]any
 	var body object
 	switch h := s.Harness; {
@@ -107,7 +116,7 @@ func (s *Site) reply(m message, stdout, stderr io.Writer) int {
 	case m.kind == kindStart && h == "copilot":
 		body = object{"additionalContext": m.text}
 	case m.kind == kindStart:
-		body = object{"hookSpecificOutput": object{"hookEventName": "SessionStart", "additionalContext": m.text}}
+		body = object{"hookSpecificOutput": object{"hookEventName": event, "additionalContext": m.text}}
 	case h == "cursor":
 		body = object{"followup_message": s.Config.wrap(m)}
 	case h == "copilot", h == "gemini":

@@ -15,6 +15,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
 	"github.com/perimeter/perimeter/internal/verify/mock"
 )
 
@@ -74,6 +77,20 @@ func WriteFiles(dir string, files map[string]string) error {
 		}
 	}
 	return nil
+}
+
+// TrustFolder answers the question that only Claude's own interface asks about
+// a folder, and that no flag answers.
+func (l *Lab) TrustFolder(dir string) error {
+	path := filepath.Join(l.Home, ".claude.json")
+	state, err := os.ReadFile(path)
+	if err == nil {
+		state, err = sjson.SetBytes(state, "projects."+gjson.Escape(dir)+".hasTrustDialogAccepted", true)
+	}
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, state, 0o600)
 }
 
 // Launch says how to start a harness.
