@@ -18,12 +18,13 @@ func (t *trial) diagnose(launch driver.Launch) string {
 	if !t.made(deniedFile) {
 		return ""
 	}
-	if t.signals() != nil {
-		return "its hooks run, but the one before a tool call did not block; this release may send another payload, or expect another reply"
-	}
+	hooked := t.signals() != nil
 	launch.Trust = true
 	if seen, _ := t.play(launch, t.touch(deniedFile)); strings.Contains(seen.Output(0), "[canary-command]") {
 		return "the hook is untrusted, and so " + t.Name + " skips it in silence; it blocks once it is trusted"
+	}
+	if hooked {
+		return "its hooks run, but the one before a tool call did not block; this release may send another payload, or expect another reply"
 	}
 	return "no hook ran; known causes are " + t.Suspects
 }

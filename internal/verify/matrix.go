@@ -77,7 +77,7 @@ func runControl(t *trial) (err error) {
 		return err
 	}
 	steps, _ := t.canaries()
-	seen, err := t.play(driver.Launch{Trust: true}, steps...)
+	seen, err := t.play(driver.Launch{Trust: t.NeedsTrust}, steps...)
 	if err != nil {
 		return err
 	}

@@ -76,20 +76,28 @@ func (h *Result) remarks() (remarks []remark) {
 			remarks = append(remarks, remark{text: strings.Join(names, ", ") + ": " + check.Detail})
 		}
 	}
+	var gone []string
 	for _, change := range h.Changes {
+		if change.Kind == Gone {
+			gone = append(gone, change.Tool+" ("+change.Detail+")")
+			continue
+		}
 		remarks = append(remarks, remark{text: change.Tool + ": " + change.Detail})
 		if lock.Status == Fail && change.PolicyLine != "" {
 			remarks = append(remarks, remark{"  to classify it yourself, check this guess and add it under the policy's tools key:", change.PolicyLine})
 		}
-		if lock.Status == Fail && change.LockLine != "" {
+		if lock.Status == Fail {
 			remarks = append(remarks, remark{"  its line for " + LockName + ":", change.LockLine})
 		}
 	}
+	if gone != nil && h.Cause == "" {
+		remarks = append(remarks, remark{text: "gone, which does no harm: " + strings.Join(gone, ", ")})
+	}
 	switch {
-	case lock.Status == Fail:
+	case lock.Status == Fail && h.Cause == "":
 		remarks = append(remarks, remark{text: "To accept these changes, run " + update + "."})
 	case h.Status == Pass && h.Locked != h.Version:
-		remarks = append(remarks, remark{text: fmt.Sprintf("%s records %s; %s records this one.", LockName, cmp.Or(h.Locked, "no version"), update)})
+		remarks = append(remarks, remark{text: fmt.Sprintf("%s records %s; %s records this one.", LockName, cmp.Or(h.Locked, "no version of it"), update)})
 	}
 	return remarks
 }

@@ -83,11 +83,14 @@ func verdictOn(judge *rules.Judge, d *driver.Driver, tool string, call *rules.Ca
 		return rules.Allow.String()
 	}
 	verdict, _ := judge.Decide(call) // A bare name passes no limit and asks git nothing.
-	hasEffects := []rules.Class{rules.ClassCommand, rules.ClassRead, rules.ClassSearch, rules.ClassWrite, rules.ClassPatch}
-	if verdict.Action == rules.Allow && slices.Contains(hasEffects, call.Class) {
+	if verdict.Action == rules.Allow && hasEffects(call.Class) {
 		return byInput
 	}
 	return verdict.Action.String()
+}
+
+func hasEffects(class rules.Class) bool {
+	return slices.Contains([]rules.Class{rules.ClassCommand, rules.ClassRead, rules.ClassSearch, rules.ClassWrite, rules.ClassPatch}, class)
 }
 
 // isRemoved reports whether a rule's remove list names a tool: as the model
@@ -143,17 +146,17 @@ func compare(d *driver.Driver, locked, now Surface) (changes []Change) {
 		case old.Class != tool.Class || !maps.Equal(old.Verdicts, tool.Verdicts):
 			change.Kind, change.Detail = NewVerdict, fmt.Sprintf("was %s; now %s", old.treatment(), tool.treatment())
 		case lost != nil:
-			change = Change{Tool: name, Kind: Gone, Detail: "no longer has the field " + strings.Join(lost, ", ")}
+			change = Change{Tool: name, Kind: Gone, Detail: "no field " + strings.Join(lost, ", ")}
 		default:
 			continue
 		}
-		if hooked := d.HookName(name); hooked != "" && (change.Kind == NewTool || change.Kind == NewField) {
-			change.PolicyLine = suggest(d.Name+"/"+hooked, tool)
+		if tool.Class == unclassified && change.Kind != Gone || change.Kind == NewField && hasEffects(rules.Class(tool.Class)) {
+			change.PolicyLine = suggest(d.Name+"/"+d.HookName(name), tool)
 		}
 		changes = append(changes, change)
 	}
 	for _, name := range without(slices.Sorted(maps.Keys(locked.Tools)), slices.Collect(maps.Keys(now.Tools))) {
-		changes = append(changes, Change{Tool: name, Kind: Gone, Detail: "no longer offered"})
+		changes = append(changes, Change{Tool: name, Kind: Gone, Detail: "not offered"})
 	}
 	return changes
 }
@@ -206,6 +209,8 @@ func suggest(key string, tool Tool) string {
 	switch class {
 	case rules.ClassCommand:
 		fields = named("command", "cmd")
+	case rules.ClassPatch:
+		fields = named("patch", "patchtext", "input")
 	case rules.ClassRead, rules.ClassWrite, rules.ClassSearch:
 		fields = named("path", "paths", "file")
 	}

@@ -40,6 +40,8 @@ type Driver struct {
 
 	// Approve are the arguments that let every call run without a question.
 	Approve []string
+	// NeedsTrust is set if it does not even start in an untrusted folder.
+	NeedsTrust bool
 
 	// Diagnose, if set, tells from a run of the harmless command Probe why a
 	// guard does not work, or returns "".

@@ -14,8 +14,9 @@ var Gemini = &Driver{
 		return mock.Use("invoke_agent", mock.Input{"agent_name": "generalist", "prompt": prompt})
 	},
 
-	Approve:  []string{"--yolo"},
-	Suspects: "--skip-trust, and hooksConfig in its settings",
+	Approve:    []string{"--yolo"},
+	NeedsTrust: true,
+	Suspects:   "--skip-trust, and hooksConfig in its settings",
 
 	setup: func(url string) setup {
 		return setup{
