@@ -22,7 +22,7 @@ import (
 )
 
 // patience bounds every wait, and is long enough for a busy machine.
-const patience = 2 * time.Minute
+const patience = time.Minute
 
 var (
 	project string     // this repository's root
