@@ -4,6 +4,7 @@ package live
 
 import (
 	"context"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,16 +24,21 @@ type terminal struct {
 // open starts a harness's interface on a script. It stays until the test ends.
 func (l *lab) open(d *driver.Driver, launch driver.Launch, steps ...mock.Step) *terminal {
 	l.t.Helper()
-	need(l.t, "tmux")
-	script := l.Model.Script(steps...)
-	term := &terminal{script, l, filepath.Join(l.dir, strings.ReplaceAll(script.Prompt, " ", ""))}
-	launch.Interactive = true
 	if d == driver.Claude {
 		check(l.t, l.TrustFolder(launch.Dir))
 	}
-	harness := l.Harness(l.context(), d, launch, script.Prompt)
+	launch.Interactive = true
+	script := l.Model.Script(steps...)
+	return l.attach(script, l.Harness(l.context(), d, launch, script.Prompt))
+}
+
+// attach gives a terminal to a command that will follow the script.
+func (l *lab) attach(script *mock.Conversation, cmd *exec.Cmd) *terminal {
+	l.t.Helper()
+	need(l.t, "tmux")
+	term := &terminal{script, l, filepath.Join(l.dir, strings.ReplaceAll(script.Prompt, " ", ""))}
 	term.tmux(slices.Concat(
-		[]string{"new-session", "-d", "-x", "160", "-y", "50", "-c", launch.Dir, "env"}, harness.Env, harness.Args,
+		[]string{"new-session", "-d", "-x", "160", "-y", "50", "-c", cmd.Dir, "env"}, cmd.Env, cmd.Args,
 		[]string{";", "set-option", "remain-on-exit", "on"},
 	)...)
 	l.t.Cleanup(term.hangUp)
@@ -48,6 +54,17 @@ func (term *terminal) tmux(args ...string) string {
 func (term *terminal) hangUp() {
 	// It fails the second time.
 	_ = term.lab.Command(context.Background(), term.lab.dir, nil, "tmux", "-S", term.socket, "kill-server").Run()
+}
+
+// quit hangs up, and waits until the harness has gone.
+func (term *terminal) quit() {
+	term.lab.t.Helper()
+	pid := strings.TrimSpace(term.tmux("display-message", "-p", "#{pane_pid}"))
+	term.hangUp()
+	eventually(term.lab.t, "the harness to exit", func() bool {
+		state, _ := exec.Command("ps", "-o", "stat=", "-p", pid).Output() // It fails once the process is gone.
+		return len(state) == 0 || state[0] == 'Z'
+	})
 }
 
 // screen returns what a person would see.
