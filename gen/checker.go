@@ -29,7 +29,7 @@ func Checker(p *engine.Policy) ([]byte, error) {
 	t.file.HeaderComment("//go:build ignore")
 	t.file.PackageComment("The checker of one policy. Compile it with perimeter build.")
 
-	enginePath := reflect.TypeOf(*p).PkgPath()
+	enginePath := reflect.TypeFor[engine.Policy]().PkgPath()
 	t.file.Func().Id("main").Params().Block(jen.Qual(enginePath, "Main").Call(jen.Op("&").Id("policy"))).Line()
 	t.file.Var().Id("policy").Add(jen.Op("=")).Add(t.literal(reflect.ValueOf(*p), place{}))
 	if t.err != nil {

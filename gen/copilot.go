@@ -16,7 +16,7 @@ var copilot = Harness{
 		{Files: []string{".github/copilot/settings.local.json", ".github/copilot/settings.json"}, Key: "disableAllHooks", Off: true},
 		{Files: []string{".claude/settings.local.json", ".claude/settings.json"}, Key: "disableAllHooks", Off: true},
 	},
-	notice: func(message string) any { return map[string]string{"additionalContext": message} },
+	notice: contextNotice("additionalContext"),
 	suffix: ".hooks.json",
 	values: []settings.Value{{Key: "version", Value: 1, Shared: true}},
 

@@ -17,7 +17,7 @@ var cursor = Harness{
 		feed:  `printf %s "$payload" | `,
 		pass:  `echo '{"permission":"allow"}'`,
 	},
-	notice: func(message string) any { return map[string]string{"additional_context": message} },
+	notice: contextNotice("additional_context"),
 	suffix: ".hooks.json",
 	values: []settings.Value{{Key: "version", Value: 1, Shared: true}},
 

@@ -17,7 +17,8 @@ var grok = Harness{
 		{Files: []string{"~/.grok/disabled-hooks"}, Text: `.*perimeter.*`},
 		{Files: []string{"~/.grok/managed_config.toml", "~/.grok/requirements.toml"}, Text: `(?m)^\s*allow_managed_hooks_only\s*=\s*true`},
 	},
-	notice: systemNotice,
+	// Grok shows nothing of a session-start hook but its failure.
+	notice: func(message string) string { return "{ " + echo(message) + " >&2; exit 1; }" },
 	suffix: ".hooks.json",
 
 	hook: func(h engine.Hook, line string, _ bool) settings.Hook { return grouped(h, line) },

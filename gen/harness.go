@@ -32,8 +32,8 @@ type Harness struct {
 	values     []settings.Value // what a file of hooks needs besides them
 	pins       []settings.Value // what keeps them on, in a project file
 	hook       func(h engine.Hook, line string, closed bool) settings.Hook
-	notice     func(message string) any // a reply that shows a message at session start
-	projectDir string                   // a variable: where the agent started, if hooks run elsewhere
+	notice     func(message string) string // shell text that shows a message at session start
+	projectDir string                      // a variable: where the agent started, if hooks run elsewhere
 
 	// standalone completes a fragment that is to be a file of its own.
 	standalone func(*Target, *settings.Fragment)
@@ -124,9 +124,14 @@ func blocking(h engine.Hook, line string, closed bool) settings.Hook {
 }
 
 // systemNotice is Claude's way to tell both the user and the model.
-func systemNotice(message string) any {
-	return map[string]any{
+func systemNotice(message string) string {
+	return echo(compactJSON(map[string]any{
 		"systemMessage":      message,
 		"hookSpecificOutput": map[string]string{"hookEventName": "SessionStart", "additionalContext": message},
-	}
+	}))
+}
+
+// contextNotice tells the model, under the harness's key for that.
+func contextNotice(key string) func(string) string {
+	return func(message string) string { return echo(compactJSON(map[string]string{key: message})) }
 }

@@ -69,7 +69,7 @@ func (t *Target) line(h engine.Hook, closed bool) string {
 func (t *Target) missingNotice() settings.Hook {
 	message := "perimeter is not on PATH, so the guards of this repository cannot run; " + t.Remedy + "."
 	event := harness.Lookup(t.Harness.Name).EventFor(harness.SessionStart)
-	line := t.present() + " || " + echo(compactJSON(t.Harness.notice(message)))
+	line := t.present() + " || " + t.Harness.notice(message)
 	return t.Harness.hook(engine.Hook{Event: event, Timeout: t.hooks()[0].Timeout}, t.signed(line), false)
 }
 

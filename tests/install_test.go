@@ -3,6 +3,7 @@ package tests
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -137,9 +138,7 @@ func TestBadSettingsAreRefused(t *testing.T) {
 
 func TestInstallListsWhatItWrote(t *testing.T) {
 	table := map[string]string{"codex": ""}
-	for name, file := range projectFiles {
-		table[name] = file
-	}
+	maps.Copy(table, projectFiles)
 	onEach(t, table, func(m *machine, name, file string) {
 		wantUnchanged := m.watch()
 		m.uninstall()
@@ -193,12 +192,13 @@ func TestSymlinkedSettings(t *testing.T) {
 
 func TestTrackedFilesAreNeverEdited(t *testing.T) {
 	onEach(t, projectFiles, func(m *machine, name, file string) {
-		m.commit(file, "{}\n")
+		m.commit(file, "{} // theirs\n")
 		result := m.install(name, "closed")
 		m.wantIn(strings.Join(result.Notes, "\n"), "git tracks "+file)
 		m.wantEqual("the launch line is said to be required", result.Required != "", name != "cursor")
 		m.wantClean()
 		m.succeed(m.perimeter("doctor"))
+		m.uninstall()
 		m.uninstall()
 		m.wantClean()
 	})

@@ -84,6 +84,16 @@ func (c checkout) ignores(ctx context.Context, path string) (bool, error) {
 	return err == nil, err
 }
 
+// tracks reports whether a file is in git's index.
+func (c checkout) tracks(ctx context.Context, path string) bool {
+	rel, inside := c.relative(path)
+	if !inside {
+		return false
+	}
+	listed, _ := c.git(ctx, "ls-files", "--", ":(literal)"+rel)
+	return listed != ""
+}
+
 // patterns returns the exclude lines for those of the paths that git would see.
 func (c checkout) patterns(paths ...string) []string {
 	var lines []string

@@ -53,8 +53,8 @@ func (h Home) Uninstall(ctx context.Context, root string, only *gen.Harness) ([]
 		i := slices.IndexFunc(records, func(other *Record) bool { return other.dir == r.dir })
 		if i >= 0 {
 			r = records[i]
-		} else {
-			err = r.adoptStray(len(records) == 0)
+		} else if unparsed := r.adoptStray(); unparsed != nil && len(records) == 0 && !git.tracks(ctx, filepath.Join(root, harness.Local)) {
+			err = unparsed // the file may hide the guard that the caller means
 		}
 		if err == nil {
 			err = h.remove(&batch, r)
@@ -90,8 +90,8 @@ func (h Home) remove(batch *change.Batch, r *Record) error {
 
 // adoptStray fills in an empty record from the harness's project file. A guard
 // loses its record when the state folder is deleted or the checkout is moved.
-// If strict, a file that cannot be parsed is an error, since it may hide one.
-func (r *Record) adoptStray(strict bool) error {
+// The error is for a file that shows no guard and cannot be parsed.
+func (r *Record) adoptStray() error {
 	h := r.harness()
 	path := filepath.Join(r.Root, h.Local)
 	if h.Local == "" || change.Resolve(filepath.Dir(path)) != filepath.Dir(path) {
@@ -106,7 +106,7 @@ func (r *Record) adoptStray(strict bool) error {
 		}
 	case installed && change.Resolve(path) == path:
 		r.Merged = &Merge{Path: path, Backup: Backup{Added: h.Values()}}
-	case strict && h.Local != h.Tracked:
+	default:
 		_, err := settings.Parse(path, data)
 		return err
 	}

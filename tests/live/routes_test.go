@@ -4,8 +4,10 @@ package live
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -159,6 +161,12 @@ func TestTrackedSaysThatPerimeterIsMissing(t *testing.T) {
 
 		_, withoutPerimeter, _ := strings.Cut(os.Getenv("PATH"), string(os.PathListSeparator))
 		launch.Env = driver.Env{"PATH": withoutPerimeter}
+		if d == driver.Grok { // only its own interface shows it
+			term := l.open(d, launch, mock.Step{})
+			term.awaitTurns(1)
+			wantText(t, "the screen", term.screen(), "perimeter is not on PATH")
+			return
+		}
 		out := l.run(d, launch, d.Shell("touch allowed"))
 		told, err := json.Marshal(out)
 		check(t, err)
@@ -166,5 +174,22 @@ func TestTrackedSaysThatPerimeterIsMissing(t *testing.T) {
 		if !exists(root, "allowed") {
 			t.Errorf("on_error is allow, but the call did not run: %+v", out.Results)
 		}
+	})
+}
+
+func TestGeneratedRegistrations(t *testing.T) {
+	places := map[*driver.Driver][2]string{
+		driver.Codex:   {"worker.hooks.json", ".codex/hooks.json"},
+		driver.Copilot: {"worker.hooks.json", ".github/hooks/guard.json"},
+		driver.Gemini:  {"worker.settings.json", ".gemini/settings.json"},
+		driver.Grok:    {"worker.hooks.json", ".grok/hooks/guard.json"},
+	}
+	each(t, slices.Collect(maps.Keys(places)), func(_ *testing.T, l *lab, d *driver.Driver) {
+		root := l.repo("r", map[string]string{"perimeter.yaml": routePolicy})
+		l.exec(root, "perimeter", "generate")
+		l.exec(root, "perimeter", "build", "-o", "bin/perimeter-check")
+		l.write(root, map[string]string{places[d][1]: contents(root, "out", d.Name, places[d][0])})
+		path := filepath.Join(root, "bin") + string(os.PathListSeparator) + os.Getenv("PATH")
+		wantGuarded(l, d, driver.Launch{Dir: root, Trust: true, Env: driver.Env{"PATH": path}})
 	})
 }
