@@ -124,7 +124,7 @@ func TestCases(t *testing.T) {
 				f = newFixture(t, c.Profile)
 				f.bash(t, c.root(f), c.fill(f, c.Setup))
 			}
-			want := append(c.Codes, c.Code)
+			want := append([]string{c.Code}, c.Codes...)
 			if c.Want == "allow" {
 				want = []string{"allow"}
 			}

@@ -79,6 +79,7 @@ type trial struct {
 	// What has been learnt of the world.
 	main     string
 	resolved map[string]string
+	places   map[*string][]place // by a rule's list of templates
 	listed   int
 }
 
@@ -114,6 +115,9 @@ func (t *trial) decide() (verdict Verdict, err error) {
 			}
 			taken = append(taken, i)
 		}
+	}
+	if t.listed > maxListed {
+		return verdict, errTooManyFiles
 	}
 	return verdict, err
 }

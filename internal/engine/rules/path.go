@@ -124,8 +124,8 @@ func (t *trial) touches(rule *Rule, templates []string, effect *shell.Effect) (s
 		if t.isGuarded(rule, templates, effect, name) {
 			return name, true
 		}
-		if real := t.reached(templates, effect); real != name && t.isGuarded(rule, templates, effect, real) {
-			return real, true
+		if file := t.reached(templates, effect); file != name && t.isGuarded(rule, templates, effect, file) {
+			return file, true
 		}
 	}
 	if effect.Glob || effect.Tree {

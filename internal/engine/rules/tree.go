@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"errors"
 	"iter"
 	"path"
 	"strings"
@@ -16,15 +17,14 @@ func (t *trial) touchesBelow(rule *Rule, templates []string, effect *shell.Effec
 	if !path.IsAbs(reach.dir) || effect.Kind == shell.Read && (base == "*" || base == "**" || base == "*.*") {
 		return "", false // a search of everything is after no file in particular
 	}
-	for _, template := range templates {
-		guarded := place{reach.dir, "**/" + template}
-		if !isName(template) {
-			var ok bool
-			if guarded, ok = t.placeOf(template); !ok {
+	for _, guarded := range t.placesFor(templates) {
+		if guarded.dir == "" { // a file's own name, which may be anywhere
+			if effect.Glob && !effect.Tree && !matchText(base, guarded.glob) && !matchText(guarded.glob, base) {
 				continue
 			}
-			guarded.dir = t.resolveAnchor(guarded.dir)
-		} else if effect.Glob && !effect.Tree && !matchText(base, template) && !matchText(template, base) {
+			guarded = place{reach.dir, "**/" + guarded.glob}
+		}
+		if !within(guarded.dir, reach.dir) && !within(reach.dir, guarded.dir) {
 			continue
 		}
 		for file := range t.filesIn(guarded, reach.dir, effect.From) {
@@ -34,6 +34,26 @@ func (t *trial) touchesBelow(rule *Rule, templates []string, effect *shell.Effec
 		}
 	}
 	return "", false
+}
+
+// placesFor fills in a rule's templates, once for all effects.
+func (t *trial) placesFor(templates []string) []place {
+	if places, ok := t.places[&templates[0]]; ok {
+		return places
+	}
+	var places []place
+	for _, template := range templates {
+		if isName(template) {
+			places = append(places, place{glob: template})
+		} else if p, ok := t.placeOf(template); ok {
+			places = append(places, place{t.resolveAnchor(p.dir), p.glob})
+		}
+	}
+	if t.places == nil {
+		t.places = map[*string][]place{}
+	}
+	t.places[&templates[0]] = places
+	return places
 }
 
 // isTracked takes a file for tracked if git cannot say.
@@ -75,11 +95,8 @@ func covers(reach place, tree bool, file string) bool {
 func (t *trial) filesIn(p place, top, from string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		start := p.dir
-		switch {
-		case within(top, p.dir):
+		if within(top, p.dir) {
 			start = top
-		case !within(p.dir, top):
-			return
 		}
 		if t.isBlank() {
 			_ = from != "" || yield(path.Join(p.dir, strings.ReplaceAll(p.glob, "**/", "")))
@@ -91,10 +108,13 @@ func (t *trial) filesIn(p place, top, from string) iter.Seq[string] {
 			}
 			return from + name[len(top):]
 		}
+		if t.listed++; t.listed > maxListed {
+			return
+		}
 		if _, err := t.World.Lstat(source(start)); err != nil {
 			return
 		}
-		for queue := []string{start}; len(queue) > 0 && t.listed < maxListed; queue = queue[1:] {
+		for queue, limit := []string{start}, t.listed+maxWalk; len(queue) > 0 && t.listed < limit; queue = queue[1:] {
 			if p.holds(queue[0]) && !yield(queue[0]) || p.glob == "" {
 				return
 			}
@@ -112,6 +132,12 @@ func (t *trial) filesIn(p place, top, from string) iter.Seq[string] {
 	}
 }
 
-// maxListed bounds the directory entries that one verdict reads. The walk is
-// breadth-first, so what it gives up on is deep in a large tree.
-const maxListed = 50_000
+const (
+	// maxWalk bounds the entries of one walk. It is breadth-first, so what it
+	// gives up on is deep in a large tree such as node_modules.
+	maxWalk = 50_000
+	// maxListed bounds them for the whole call, which past it has no verdict.
+	maxListed = 250_000
+)
+
+var errTooManyFiles = errors.New("the verdict depends on more than 250,000 files")

@@ -72,16 +72,16 @@ func TestWordsAgreeWithBash(t *testing.T) {
 	}
 	shown := s.must(`show() { for w; do printf '<%s>' "$w"; done; echo; }; ` + setup + strings.Join(lines, "\n"))
 	for i, want := range strings.Split(strings.TrimSuffix(shown, "\n"), "\n") {
-		effects, got := s.effects(setup+lines[i]), ""
-		for _, effect := range effects {
+		var got strings.Builder
+		for _, effect := range s.effects(setup + lines[i]) {
 			if effect.Name == "show" {
 				for _, arg := range effect.Command.argv[1:] {
-					got += "<" + arg.text + ">"
+					got.WriteString("<" + arg.text + ">")
 				}
 			}
 		}
-		if got != want {
-			t.Errorf("%s\n got %s\nbash %s", lines[i], got, want)
+		if got.String() != want {
+			t.Errorf("%s\n got %s\nbash %s", lines[i], &got, want)
 		}
 	}
 }

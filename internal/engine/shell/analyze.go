@@ -22,6 +22,10 @@ const (
 	// the text. A step is a statement, a word or bytesPerStep of a value.
 	MaxSteps     = 400_000
 	bytesPerStep = 32
+	// What costs more than a step, in time or memory.
+	runSteps  = 3
+	fileSteps = 3
+	globSteps = 16
 )
 
 var (

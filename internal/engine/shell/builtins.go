@@ -72,6 +72,7 @@ func (w *walker) changeDir(name string, operands []Operand) {
 		target, w.dirStack = w.dirStack[top], append(slices.Clip(w.dirStack[:top]), w.dir)
 	}
 	w.oldDir, w.dir = w.dir, Join(w.dir, target)
+	w.spend(len(w.dir) / bytesPerStep)
 }
 
 // read assigns the next line of standard input.

@@ -87,7 +87,7 @@ func (w *walker) use(c *Command, r role, arg word) {
 func (w *walker) touch(kind Kind, arg word) *Effect {
 	name, glob := strings.CutPrefix(arg.text, globMark)
 	if kind == Read && w.SkipReads || kind == Write && w.SkipWrites ||
-		name == "" || name == "-" || name == "/dev/null" || len(name) > maxPath {
+		name == "" || name == "-" || name == "/dev/null" || len(name) > maxPath || !w.spend(fileSteps+(len(w.dir)+len(name))/bytesPerStep) {
 		return nil
 	}
 	effect := Effect{Kind: kind, Name: Join(w.dir, name), Glob: glob, Dir: w.dir, Span: arg.span}

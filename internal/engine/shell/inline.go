@@ -102,12 +102,15 @@ func (in *inlineCode) expression() string {
 			sum, term = sum+term, ""
 		case tok.text == "/":
 			sum, term = sum+term+"/", ""
-		case strings.Contains("([{", tok.text):
+		case strings.ContainsAny(tok.text, "([{"):
 			term = strings.Join(in.list(), itemBreak)
 		case tok.text != ".":
 			sum, term = "", ""
 		}
 		method = tok == token{".", tokenSymbol}
+	}
+	if !in.spend((len(sum) + len(term)) / bytesPerStep) {
+		return unknown
 	}
 	return sum + term
 }
@@ -121,7 +124,7 @@ func (in *inlineCode) list() []string {
 		if item != "" && end != ":" {
 			items = append(items, item)
 		}
-		if strings.Contains(")]}", end) {
+		if strings.ContainsAny(end, ")]}") {
 			break
 		}
 	}

@@ -70,7 +70,7 @@ func (w *walker) judgeSpelling(source *syntax.Word, argv []word) {
 // run records that argv runs, behind wrapper if there is one, and all that
 // follows from its arguments.
 func (w *walker) run(argv []word, wrapper *Command) {
-	if len(argv) == 0 || !w.spend(1+len(argv)/4) {
+	if len(argv) == 0 || !w.spend(runSteps+len(argv)/4) {
 		return
 	}
 	if wrapper != nil {
@@ -146,17 +146,12 @@ func (w *walker) runOption(c *Command, option Option) bool {
 // runRest runs the command or script that the operands hold, if they hold one.
 func (w *walker) runRest(c *Command) bool {
 	switch r := c.nextRole(); r {
-	case roleCommand, roleBackground, roleExec:
-		position := Wrapped
-		if r == roleBackground {
-			position = Background
-		} else if r == roleExec {
-			position = 0
-		}
-		if len(c.rest) > 0 && c.rest[0].text == "-" { // env's old spelling of -i
-			c.rest = c.rest[1:]
-		}
-		w.subshell(position, func() { w.run(w.takeAssignments(c.rest), c) })
+	case roleCommand:
+		w.runChild(c, Wrapped)
+	case roleBackground:
+		w.runChild(c, Background)
+	case roleExec:
+		w.runChild(c, 0)
 	case roleBuiltin:
 		w.position |= Wrapped
 		w.run(c.rest, c)
@@ -178,6 +173,14 @@ func (w *walker) runRest(c *Command) bool {
 		return false
 	}
 	return len(c.rest) > 0
+}
+
+func (w *walker) runChild(c *Command, position Position) {
+	argv := c.rest
+	if len(argv) > 0 && argv[0].text == "-" { // env's old spelling of -i
+		argv = argv[1:]
+	}
+	w.subshell(position, func() { w.run(w.takeAssignments(argv), c) })
 }
 
 func wordsOf(operands []Operand) []word {

@@ -114,6 +114,7 @@ func TestLimits(t *testing.T) {
 		"braces":            {"echo " + strings.Repeat("{a,b}", 40), errTooMuch},
 		"variable doubling": {"x=aa;" + strings.Repeat("x=$x$x;", 60), errTooMuch},
 		"loops":             {nest("for i in 1 2 3 4; do ", "; done", 30), errTooMuch},
+		"inline doubling":   {"node -e 'x=\"a\";" + strings.Repeat("x=[x,x];", 60) + "'", errTooMuch},
 		"fork bomb":         {":(){ :|:& };:", nil},
 	} {
 		if _, err := (&Analyzer{World: Blank{}}).Effects(&Input{Dir: BlankRoot, Command: test.command}); !errors.Is(err, test.want) {

@@ -228,19 +228,20 @@ func (w *walker) assignElement(name string, old expand.Variable, index syntax.Ar
 // declare walks export, local, declare and their like.
 func (w *walker) declare(decl *syntax.DeclClause) {
 	argv := []word{{decl.Variant.Value, w.span(decl.Variant)}}
-	flags := ""
+	associative, reference := false, false
 	for _, as := range decl.Args {
 		if as.Name == nil {
 			words := w.fields([]*syntax.Word{as.Value})
 			argv = append(argv, words...)
-			flags += strings.Join(texts(w.takeAssignments(words)), "")
+			flags := joined(w.takeAssignments(words)).text
+			associative, reference = associative || strings.Contains(flags, "A"), reference || strings.Contains(flags, "n")
 			continue
 		}
 		name := as.Name.Value
 		if decl.Variant.Value == "local" {
 			w.locals = append(w.locals, binding{name, w.values[name]})
 		}
-		if strings.Contains(flags, "A") {
+		if associative {
 			w.set(name, expand.Variable{Kind: expand.Associative})
 		}
 		arg := word{name, w.span(as)}
@@ -248,7 +249,7 @@ func (w *walker) declare(decl *syntax.DeclClause) {
 			w.assign(as)
 			arg.text += "=" + w.values[name].String()
 		}
-		if target := w.values[name].Str; strings.Contains(flags, "n") && syntax.ValidName(target) {
+		if target := w.values[name].Str; reference && decl.Variant.Value != "export" && syntax.ValidName(target) {
 			w.set(name, w.Get(target))
 		}
 		argv = append(argv, arg)

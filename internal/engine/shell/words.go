@@ -231,7 +231,7 @@ func (w *walker) substitute(stmts []*syntax.Stmt) string {
 const maxListed = 50_000
 
 func (w *walker) readDir(dir string) ([]fs.DirEntry, error) {
-	if !path.IsAbs(dir) || w.listed > maxListed {
+	if !w.spend(globSteps) || !path.IsAbs(dir) || w.listed > maxListed {
 		return nil, fs.ErrNotExist
 	}
 	entries, err := w.World.ReadDir(dir)
