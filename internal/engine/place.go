@@ -17,7 +17,7 @@ func (c *checker) newJudge(p *harness.Payload) *rules.Judge {
 		root = absolute(c.root, "/")
 	} else {
 		start := absolute(p.StartDir(c.world), "/")
-		root = cmp.Or(shell.Checkout(c.world, start), start)
+		root = cmp.Or(c.checkout(start), start)
 	}
 	return &rules.Judge{
 		Set: &c.policy.Rules, Profile: c.profile, Root: root,
@@ -32,15 +32,24 @@ func (c *checker) startedElsewhere(p *harness.Payload) bool {
 	if c.taskFile == "" || c.root == "" || start == "" || start == c.root {
 		return false
 	}
-	other, err := os.Stat(shell.Checkout(c.world, absolute(start, "/")))
+	other, err := os.Stat(c.checkout(absolute(start, "/")))
 	if err != nil {
 		return false
 	}
 	if _, err := os.Stat(c.root); err != nil {
 		return false // it was moved, and the agent may have moved with it
 	}
-	own, err := os.Stat(shell.Checkout(c.world, absolute(c.root, "/")))
+	own, err := os.Stat(c.checkout(absolute(c.root, "/")))
 	return err != nil || !os.SameFile(own, other)
+}
+
+// checkout returns the git checkout that holds dir, or "". Links are followed
+// only if it is not the top itself, which is the usual case.
+func (c *checker) checkout(dir string) string {
+	if _, err := c.world.Lstat(dir + "/.git"); err == nil {
+		return dir
+	}
+	return shell.Checkout(c.world, shell.Resolve(c.world, dir))
 }
 
 // absolute resolves a path from the process's directory. If that was deleted,
@@ -54,4 +63,3 @@ func absolute(path, fallback string) string {
 	}
 	return filepath.Join(fallback, path)
 }
-

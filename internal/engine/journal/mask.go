@@ -2,7 +2,6 @@ package journal
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 )
@@ -12,33 +11,35 @@ const Masked = "***"
 
 const (
 	word       = `(?:"(?:[^"\\]|\\.)*"?|'[^']*'?|\\.|[^\s"'\\;&|<>)])+` // one shell word
-	secretName = `(?:secret|token|passw(?:or)?d|pass(?:phrase)?\b|_pwd|credentials?|[_-]key|(?:api|access|private)key|\bauth\b|_auth\b|_pat\b|\bsig\b|signature)`
+	secretName = `(?:secret|token(?:\b|_)|passw(?:or)?d|pass(?:phrase)?\b|_pwd|credentials?|[_-]key|(?:api|access|private)key|\bauth\b|_auth\b|_pat\b|\bsig\b|signature)`
 	sameStep   = `[^\n;&|]*?`
 )
 
 // secrets describes credentials. In each pattern the first group is the text
 // before the secret and the second, if there is one, the text after it.
-// A pattern is compiled only once a text holds one of its hints.
+// Compiling one costs more than judging a call, so that waits for a text with
+// one of its hints and, if it has any, one of its marks.
 var secrets = [...]struct {
-	hints, pattern string
+	hints, marks, pattern string
 
 	once     sync.Once
 	compiled *regexp.Regexp
 }{
 	{hints: "private", pattern: `(?s)(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----).*?(-----END |$)`},
-	{hints: "://", pattern: `(://[^\s/:@]*:)[^\s/]+(@)`},
-	{hints: "://", pattern: `(://)[^\s/:@]{16,}(@)`},
+	{hints: "://", marks: "@", pattern: `(://[^\s/:@]*:)[^\s/]+(@)`},
+	{hints: "://", marks: "@", pattern: `(://)[^\s/:@]{16,}(@)`},
 	{hints: "authorization cookie key: token: secret:", pattern: `(?i)((?:authorization|cookie|[_-]key|[_-]token|[_-]secret): *(?:bearer +|basic +|token +)?)[^"'\n]+`},
 	{hints: "bearer", pattern: `(?i)(\bbearer +)[\w.~+/=-]{8,}`},
-	{hints: nameHints, pattern: `(?i)(` + secretName + `\w*\\?["'] *: *\\?["'])[^"'\\]+`},
-	{hints: nameHints, pattern: `(?i)([?&][\w-]*(?:` + secretName + `|key)\w*=)[^\s&"'#]+`},
-	{hints: nameHints, pattern: `(?i)(["'](?:[\w.-]*` + secretName + `\w*)=)[^"'\n]+`},
-	{hints: nameHints, pattern: `(?i)((?:` + secretName + `\w*|\bkey)=|--[\w-]*` + secretName + ` +|_(?:key|token) +|\b(?:password|secret|token): +)` + word},
-	{hints: "curl", pattern: `(\bcurl\b` + sameStep + ` (?:-[a-zA-Z]*[uU] *|--(?:proxy-)?user[ =])["']?[^\s:"']*:)[^\s"']+`},
+	{hints: nameHints, marks: `": ': =`, pattern: `(?i)(` + secretName + `\w*(?:\\?["'] *:| +=) *\\?["'])[^"'\\]+`},
+	{hints: nameHints, marks: "? &", pattern: `(?i)([?&][\w-]*(?:` + secretName + `|key)\w*=)[^\s&"'#]+`},
+	{hints: nameHints, marks: "=", pattern: `(?i)(["'](?:[\w.-]*` + secretName + `\w*)=)[^"'\n]+`},
+	{hints: nameHints, pattern: `(?i)((?:` + secretName + `\w*|\bkey)=|--[\w-]*` + secretName + ` +|_(?:key|(?:auth)?token) +|\b(?:password|secret|token): +)` + word},
+	{hints: "curl", marks: "-", pattern: `(\bcurl\b` + sameStep + ` (?:-[a-zA-Z]*[uU] *|--(?:proxy-)?user[ =])["']?[^\s:"']*:)[^\s"']+`},
 	{hints: "sshpass login", pattern: `(\b(?:sshpass|login)\b` + sameStep + ` -p *)` + word},
 	{hints: "mysql mariadb", pattern: `(\b(?:mysql|mariadb)` + sameStep + ` -p)` + word},
 	{hints: "redis-cli", pattern: `(\bredis-cli\b` + sameStep + ` -a +)` + word},
-	{hints: "sudo su passwd stdin with-token", pattern: `(\b(?:echo|printf) +)[^\n;&|]+?( *\| *(?:sudo` + sameStep + ` (?:-\w*S|--stdin)|su\b|(?:sudo )?(?:ch)?passwd|` + sameStep + `--(?:password-stdin|with-token)))`},
+	{hints: "gh", marks: "secret", pattern: `(\bgh secret set\b` + sameStep + ` (?:-b|--body)[ =]*)` + word},
+	{hints: "echo printf", marks: "su passwd stdin with-token", pattern: `(\b(?:echo|printf) +)[^\n;&|]+?( *\| *(?:sudo` + sameStep + ` (?:-\w*S|--stdin)|su\b|(?:sudo )?(?:ch)?passwd|` + sameStep + `--(?:password-stdin|with-token)))`},
 	{hints: "<<<", pattern: `((?:\bsudo` + sameStep + ` -\w*S|--password-stdin|--with-token)` + sameStep + `<<< *)` + word},
 	{
 		hints:   "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- sk- sk_ rk_ xox xai- akia asia aiza npm_ pypi- hf_ eyj",
@@ -55,10 +56,19 @@ func Mask(text string) string {
 	lower := strings.ToLower(text)
 	for i := range secrets {
 		s := &secrets[i]
-		if slices.ContainsFunc(strings.Fields(s.hints), func(hint string) bool { return strings.Contains(lower, hint) }) {
+		if containsOne(lower, s.hints) && (s.marks == "" || containsOne(lower, s.marks)) {
 			s.once.Do(func() { s.compiled = regexp.MustCompile(s.pattern) })
 			text = s.compiled.ReplaceAllString(text, "${1}"+Masked+"${2}")
 		}
 	}
 	return text
+}
+
+func containsOne(text, words string) bool {
+	for word := range strings.FieldsSeq(words) {
+		if strings.Contains(text, word) {
+			return true
+		}
+	}
+	return false
 }
