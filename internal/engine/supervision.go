@@ -47,8 +47,11 @@ func (c *checker) runSupervision() (exit int) {
 
 // observe shows supervision a call that was let through.
 func (c *checker) observe(h *hearing) {
-	if h.payload.Session != "" && c.policy.Supervision.Supervises(c.profile.Name) && !c.startedElsewhere(h.payload) {
-		c.site(h.judge).Observe(h.payload.Session, h.call)
+	if h.payload.Session == "" || !c.policy.Supervision.Supervises(c.profile.Name) {
+		return
+	}
+	if work := c.policy.Supervision.Work(*h.judge, h.call); work != "" && !c.startedElsewhere(h.payload) {
+		c.site(h.judge).Note(h.payload.Session, work)
 	}
 }
 

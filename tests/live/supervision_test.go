@@ -151,7 +151,7 @@ func TestIdleAgentIsWoken(t *testing.T) {
 			term.await(news, func(seen mock.Transcript) bool { return strings.Contains(fmt.Sprint(seen.Results), "t1 "+news) })
 		}
 		term.awaitTurns(4)
-		watcher = f.awaitWatcher(watcher)
+		f.awaitWatcher(watcher)
 		if seen := settled(term, 2*time.Second); seen.Turns != 4 || seen.Heard("This turn would end blind") > 0 {
 			t.Errorf("%d turns for three wakes:\n%s", seen.Turns, strings.Join(seen.Messages, "\n"))
 		}

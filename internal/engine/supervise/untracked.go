@@ -11,24 +11,29 @@ import (
 
 const maxEvidence = 5
 
-// Observe notes an allowed call that is project work with no task record. It
-// runs before every tool call, so it touches no file until a rule has matched.
-func (s *Site) Observe(id string, call *rules.Call) {
-	u := s.Config.Untracked
-	if u == nil || id == "" {
+// Work describes the project work that an allowed call does, or returns "".
+// It runs before every tool call, and touches no file until a rule has matched.
+func (c *Config) Work(judge rules.Judge, call *rules.Call) string {
+	if c.Untracked == nil {
+		return ""
+	}
+	judge.Profile = &rules.Profile{Name: c.Profile, Rules: c.Untracked.Evidence}
+	switch verdict, _ := judge.Decide(call); {
+	case verdict.Rule == nil:
+		return ""
+	case verdict.Effect.Kind == 0:
+		return "call " + call.Tool
+	default:
+		return clip(journal.Mask(verdict.Effect.String()))
+	}
+}
+
+// Note keeps a session's [Config.Work] for the end of its turn, unless the fleet
+// has a task record.
+func (s *Site) Note(id, work string) {
+	if !s.active() || hasRecords(s.Judge.Expand, s.Config.Untracked.Records) {
 		return
 	}
-	judge := *s.Judge
-	judge.Profile = &rules.Profile{Name: s.Config.Profile, Rules: u.Evidence}
-	verdict, err := judge.Decide(call)
-	if err != nil || verdict.Rule == nil || !s.active() || hasRecords(s.Judge.Expand, u.Records) {
-		return
-	}
-	work := "call " + call.Tool
-	if verdict.Effect.Kind != 0 {
-		work = verdict.Effect.String()
-	}
-	work = clip(journal.Mask(work))
 	s.supervisor().edit(func(l *ledger) {
 		if record := l.session(id); len(record.Work) < maxEvidence && !slices.Contains(record.Work, work) {
 			record.Work = append(record.Work, work)
