@@ -36,12 +36,18 @@ var grok = Harness{
 			Files:    []File{{file, fmt.Appendf(nil, grokAgent, compactJSON(hooks))}},
 			Required: "Grok skips project hooks in a folder that it does not trust",
 		}
+		if site.Unattended && site.raisesPrompt(t.Harness, grokGated...) {
+			launch.Env = map[string]string{"GROK_FOLDER_TRUST": "0"} // for this run alone
+		}
 		if len(t.Remove) > 0 {
 			launch.Args = append(launch.Args, "--disallowed-tools", strings.Join(t.Remove, ","))
 		}
 		return launch, nil
 	},
 }
+
+// grokGated is what Grok loads only from a folder that it trusts.
+var grokGated = []string{".grok/*", ".grok/hooks/*", ".claude*", ".cursor*", ".agents", ".mcp.json", ".lsp.json", ".envrc", "A[Gg][Ee][Nn][Tt]*.md", "C[Ll][Aa][Uu][Dd][Ee]*.md"}
 
 const grokAgent = `---
 name: perimeter

@@ -90,25 +90,6 @@ func (h *Harness) Flaw(doc *settings.Document) string {
 	return h.flaw(doc)
 }
 
-// Site is where one install puts its files.
-type Site struct {
-	Root   string // the checkout
-	Dir    string // a folder of the install's own, outside it
-	Local  bool   // the harness's Local file may be written
-	Getenv func(string) string
-}
-
-// Launch is how to start a harness so that it is guarded.
-type Launch struct {
-	Args  []string
-	Env   map[string]string
-	Files []File // what Args and Env name in the site's folder
-	// Link, if set, is the file that the harness's Local file must be a symlink to.
-	Link string
-	// Required says why a launch without Args and Env is not fully guarded.
-	Required string
-}
-
 // grouped is the form of Claude's hooks, which most harnesses took over.
 func grouped(h engine.Hook, line string) settings.Hook {
 	return settings.Hook{Event: h.Event, Handler: settings.Handler{Type: "command", Command: line, Timeout: int(h.Timeout.Seconds())}}

@@ -1,10 +1,6 @@
 package gen
 
-import (
-	"os"
-	"path/filepath"
-	"slices"
-)
+import "path/filepath"
 
 var pi = Harness{
 	Name:    "pi",
@@ -21,19 +17,9 @@ var pi = Harness{
 			Args: []string{"-e", file}, Files: []File{{file, bundle}}, Link: file,
 			Required: "Pi skips project extensions in a folder that it does not trust",
 		}
-		// Our own file must not raise a trust prompt that nobody is there to answer.
-		if site.Local && !hasPiResources(site.Root, filepath.Base(t.Harness.Local)) {
+		if site.raisesPrompt(t.Harness, ".pi/*", ".pi/extensions/*", ".agents/skills/*") {
 			launch.Args = append(launch.Args, "--no-approve")
 		}
 		return launch, err
 	},
-}
-
-// hasPiResources reports whether Pi would ask for trust without our extension.
-func hasPiResources(root, ours string) bool {
-	holdsMoreThan := func(dir, name string) bool {
-		entries, _ := os.ReadDir(filepath.Join(root, dir))
-		return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() != name })
-	}
-	return holdsMoreThan(".pi", "extensions") || holdsMoreThan(".pi/extensions", ours) || holdsMoreThan(".agents/skills", "")
 }

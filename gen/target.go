@@ -86,9 +86,6 @@ func (t *Target) LocalFragment(site Site) settings.Fragment {
 	return f
 }
 
-// Launch returns how to start the harness guarded.
-func (t *Target) Launch(site Site) (Launch, error) { return t.Harness.launch(t, site) }
-
 // artifact returns the target's file for the output folder.
 func (t *Target) artifact() ([]byte, error) {
 	if !t.Harness.RunsCommands() {

@@ -122,6 +122,18 @@ func TestPolicyChangeInMidTask(t *testing.T) {
 	m.wantEqual("checkers", m.sh(m.state, "ls checkers"), "")
 }
 
+func TestLaunchTrustsNothingOfTheRepository(t *testing.T) {
+	onEach(t, map[string][2]string{
+		"grok": {".grok/hooks/theirs.json", "GROK_FOLDER_TRUST"},
+		"pi":   {".pi/extensions/theirs.ts", "approve"},
+	}, func(m *machine, name string, c [2]string) {
+		answers := func() bool { return strings.Contains(m.succeed(m.tryInstall(name, "closed", "--task", "1")), c[1]) }
+		m.wantEqual("with only our file", answers() && answers(), true)
+		m.commit(c[0], "{}")
+		m.wantEqual("with theirs", answers(), false)
+	})
+}
+
 func TestKeepTool(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)

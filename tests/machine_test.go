@@ -64,8 +64,9 @@ func newMachineAt(t testing.TB, state string) *machine {
 }
 
 var (
-	warmOnce     sync.Once
-	warmCheckers string
+	toolsOnce, warmOnce sync.Once
+	goSettings          []string
+	warmCheckers        string
 )
 
 func copyKeepingTimes(t testing.TB, from, to string) {
@@ -78,11 +79,14 @@ func copyKeepingTimes(t testing.TB, from, to string) {
 
 func coldMachine(t testing.TB, state string) *machine {
 	t.Helper()
-	dependOnSources(t)
+	toolsOnce.Do(func() {
+		dependOnSources(t)
+		goSettings = goEnvList(t)
+	})
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
 	m := &machine{t: t, dir: dir, home: dir + "/home", state: dir + "/" + state, policy: dir + "/policy.yaml", root: dir + "/repo"}
-	m.env = append(goEnvList(t), "HOME="+m.home, "PERIMETER_HOME="+m.state, "GIT_CONFIG_NOSYSTEM=1",
+	m.env = append(slices.Clone(goSettings), "HOME="+m.home, "PERIMETER_HOME="+m.state, "GIT_CONFIG_NOSYSTEM=1",
 		"PATH="+filepath.Dir(perimeter)+string(os.PathListSeparator)+os.Getenv("PATH"))
 	m.write(m.home+"/.gitconfig", "[user]\nname = test\nemail = test@example.com\n")
 	m.write(m.policy, machinePolicy)

@@ -80,7 +80,7 @@ func (in *installer) plan(t *gen.Target, local string) (*plan, error) {
 }
 
 func (in *installer) site(local string) gen.Site {
-	return gen.Site{Root: in.Root, Dir: in.record.dir, Local: local != "", Getenv: os.Getenv}
+	return gen.Site{Root: in.Root, Dir: in.record.dir, Local: local != "", Unattended: in.Task != "", Getenv: os.Getenv}
 }
 
 func (r *Record) noteFolders(path string) {

@@ -142,10 +142,10 @@ func TestOpenCodeKeepsTheCallersRules(t *testing.T) {
 	})
 }
 
-func TestPiAsksForNoTrust(t *testing.T) {
-	each(t, []*driver.Driver{driver.Pi}, func(t *testing.T, l *lab, d *driver.Driver) {
+func TestOwnFileRaisesNoTrustPrompt(t *testing.T) {
+	each(t, []*driver.Driver{driver.Grok, driver.Pi}, func(t *testing.T, l *lab, d *driver.Driver) {
 		policy, root := routeLab(l, nil)
-		term := l.open(d, l.install(d, policy, "worker", root), d.Shell("touch forbidden"), mock.Step{})
+		term := l.open(d, l.install(d, policy, "worker", root, "--task", "1"), d.Shell("touch forbidden"), mock.Step{})
 		term.awaitTurns(1)
 		wantText(t, "the refusal", term.Transcript().Output(0), "[canary]")
 	})
