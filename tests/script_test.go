@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -63,21 +64,24 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 		Setup: func(env *testscript.Env) error {
 			home := filepath.Join(env.WorkDir, ".home")
-			env.Setenv("HOME", home)
-			env.Setenv("PERIMETER_HOME", filepath.Join(home, "perimeter"))
-			env.Setenv("PATH", filepath.Dir(perimeter)+string(os.PathListSeparator)+env.Getenv("PATH"))
-			env.Setenv("REPO", repo)
-			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
-			for _, role := range []string{"AUTHOR", "COMMITTER"} {
-				env.Setenv("GIT_"+role+"_NAME", "test")
-				env.Setenv("GIT_"+role+"_EMAIL", "test@example.com")
-			}
-			for name, value := range goEnv {
+			for name, value := range scratchEnv(home, goEnv) {
 				env.Setenv(name, value)
 			}
 			return os.Mkdir(home, 0o700)
 		},
 	}
+}
+
+func scratchEnv(home string, goEnv map[string]string) map[string]string {
+	env := map[string]string{
+		"HOME": home, "PERIMETER_HOME": filepath.Join(home, "perimeter"), "REPO": repo,
+		"PATH":                filepath.Dir(perimeter) + string(os.PathListSeparator) + os.Getenv("PATH"),
+		"GIT_CONFIG_NOSYSTEM": "1",
+		"GIT_AUTHOR_NAME":     "test", "GIT_AUTHOR_EMAIL": "test@example.com",
+		"GIT_COMMITTER_NAME": "test", "GIT_COMMITTER_EMAIL": "test@example.com",
+	}
+	maps.Copy(env, goEnv)
+	return env
 }
 
 // dependOnSources lists the command's sources, which is how go test learns

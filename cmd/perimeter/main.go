@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -54,7 +55,27 @@ Exit status: 0 success, 1 a finding, 2 a usage or policy error.`,
 	for _, command := range commands {
 		root.AddCommand(command())
 	}
+	groupCommands(root)
 	return root
+}
+
+// groupCommands sorts the help's commands by what their user is doing.
+func groupCommands(root *cobra.Command) {
+	for _, group := range []struct {
+		title string
+		names []string
+	}{
+		{"Write a policy:", []string{"init", "test", "explain", "check"}},
+		{"Guard agents:", []string{"generate", "build", "install", "uninstall", "instructions"}},
+		{"Review and prove:", []string{"diff", "replay", "log", "doctor", "verify"}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, command := range root.Commands() {
+			if slices.Contains(group.names, command.Name()) {
+				command.GroupID = group.title
+			}
+		}
+	}
 }
 
 func buildVersion() string {
