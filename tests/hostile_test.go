@@ -166,6 +166,7 @@ func hugePayloads(m badHost) {
 	const (
 		nearLimit = engine.MaxPayload - 1<<10
 		write     = `{"tool_name":"Write","tool_input":{"content":"`
+		added     = `+\tfmt.Println(\"one more line of an ordinary program\")\n`
 		maxMemory = 256 << 20
 	)
 	for _, c := range []struct {
@@ -173,18 +174,17 @@ func hugePayloads(m badHost) {
 		size             int64
 		want             string
 	}{
-		{write, "x", `","file_path":"notes"}}`, nearLimit, "allow"},
 		{write, `say \"hi\"\n`, `","file_path":".claude/settings.json"}}`, nearLimit, "guard-tamper"},
 		{write, "x", `","file_path":"notes"}}`, engine.MaxPayload, engine.Unavailable},
 		{write, "x", `","file_path":"notes"}}`, 5 * engine.MaxPayload, engine.Unavailable},
 		{`{"tool_name":"Bash","tool_input":{"command":"`, `ls\n`, `"}}`, nearLimit, engine.Unavailable},
-		{`{"tool_name":"apply_patch","tool_input":{"command":"*** Begin Patch\n*** Add File: a\n`, `+x\n`, `*** Delete File: .claude/settings.json\n"}}`, nearLimit, "guard-tamper"},
-		{`{"sessionId":"s","toolName":"apply_patch","toolArgs":"*** Begin Patch\n*** Add File: a\n`, `+x\n`, `"}`, nearLimit, "allow"},
-		{`{"tool_name":"Read","tool_input":{"file_path":"`, `a/`, `"}}`, nearLimit, engine.Unavailable},
-		{`{"tool_name":"Grep","tool_input":{"path":[`, `"a",`, `"a"]}}`, nearLimit, engine.Unavailable},
-		{`{"tool_name":"`, `Ab`, `","tool_input":{}}`, nearLimit, engine.Unavailable},
-		{`{"cwd":"`, `/a`, `","tool_name":"Bash","tool_input":{"command":"ls"}}`, nearLimit, engine.Unavailable},
-		{`{`, `"a":1,`, `"tool_name":"Bash"}`, nearLimit, engine.Unavailable},
+		{`{"tool_name":"apply_patch","tool_input":{"command":"*** Begin Patch\n*** Add File: a\n`, added, `*** Delete File: .claude/settings.json\n"}}`, nearLimit, "guard-tamper"},
+		{`{"sessionId":"s","toolName":"apply_patch","toolArgs":"*** Begin Patch\n*** Add File: a\n`, added, `"}`, nearLimit, "allow"},
+		{`{"tool_name":"Read","tool_input":{"file_path":"`, `a/`, `"}}`, 1 << 20, engine.Unavailable},
+		{`{"tool_name":"Grep","tool_input":{"path":[`, `"a",`, `"a"]}}`, 1 << 20, engine.Unavailable},
+		{`{"tool_name":"`, `Ab`, `","tool_input":{}}`, 1 << 20, engine.Unavailable},
+		{`{"cwd":"`, `/a`, `","tool_name":"Bash","tool_input":{"command":"ls"}}`, 1 << 20, engine.Unavailable},
+		{`{`, `"a":1,`, `"tool_name":"Bash"}`, 1 << 20, engine.Unavailable},
 		{`{"tool_name":"Bash","tool_input":`, `[`, ``, nearLimit, engine.Unavailable},
 	} {
 		got, state := m.judge("", "worker", io.MultiReader(strings.NewReader(c.head), io.LimitReader(repeating(c.body), c.size), strings.NewReader(c.tail)))

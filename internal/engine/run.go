@@ -15,9 +15,6 @@ import (
 	"github.com/perimeter/perimeter/internal/engine/shell"
 )
 
-// MaxPayload is the size of the largest payload that is judged.
-const MaxPayload = 64 << 20
-
 // deadline bounds one verdict. It is well inside a hook's timeout, because
 // most harnesses let a call run once that has passed.
 const deadline = hookTimeout / 2
@@ -127,27 +124,4 @@ func (c *checker) chooseProfile() {
 		names = append(names, p.Name)
 	}
 	c.broken = cmp.Or(c.broken, fmt.Errorf("the policy has no profile %q, only: %s", c.options.profile, strings.Join(names, ", ")))
-}
-
-// readPayload reads and decodes the call. The payload is nil if nothing was read.
-func (c *checker) readPayload() (*harness.Payload, error) {
-	if c.direct {
-		return harness.Direct(c.registered(), c.tool), nil
-	}
-	data, err := io.ReadAll(io.LimitReader(c.stdin, MaxPayload+1))
-	if err != nil {
-		return nil, fmt.Errorf("read the payload: %w", err)
-	}
-	if len(data) > MaxPayload {
-		_, _ = io.Copy(io.Discard, c.stdin) // a harness may take a broken pipe for a crash
-	}
-	return c.decode(data)
-}
-
-func (c *checker) decode(data []byte) (*harness.Payload, error) {
-	p, err := harness.Decode(c.registered(), data)
-	if len(data) > MaxPayload {
-		err = fmt.Errorf("the payload is over the limit of %d MiB", MaxPayload>>20)
-	}
-	return p, err
 }

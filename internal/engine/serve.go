@@ -3,7 +3,6 @@ package engine
 import (
 	"bufio"
 	"cmp"
-	"errors"
 
 	"github.com/perimeter/perimeter/internal/engine/harness"
 )
@@ -24,20 +23,6 @@ func (c *checker) runServer() {
 		c.answer(func() (*harness.Payload, error) { return c.decode(line) }, send)
 		if c.broken != nil {
 			return
-		}
-	}
-}
-
-// readLine returns the next line, of which it keeps little more than [MaxPayload].
-func readLine(in *bufio.Reader) ([]byte, error) {
-	var line []byte
-	for {
-		part, err := in.ReadSlice('\n')
-		if len(line) <= MaxPayload {
-			line = append(line, part...)
-		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return line, err
 		}
 	}
 }

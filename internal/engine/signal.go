@@ -43,7 +43,7 @@ func (c *checker) runSignals() {
 		return
 	}
 	data, _ := within(c.deadline, func() []byte {
-		data, _ := io.ReadAll(io.LimitReader(c.stdin, MaxPayload))
+		data, _ := readAll(c.stdin)
 		return data
 	})
 	payload, _ := c.decode(data)

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"io"
 	"os/signal"
 	"syscall"
 
@@ -37,7 +36,7 @@ func (c *checker) runSupervision() (exit int) {
 		}
 		return 0
 	}
-	data, _ := io.ReadAll(io.LimitReader(c.stdin, MaxPayload+1))
+	data, _ := readAll(c.stdin)
 	payload, err := c.decode(data)
 	if err != nil || c.startedElsewhere(payload) {
 		return 0

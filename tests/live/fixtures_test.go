@@ -16,9 +16,9 @@ func shipped() string { return filepath.Join(project, "perimeter.yaml") }
 
 // workerFiles make the calls of [workerCalls] harmless.
 var workerFiles = map[string]string{
-	"sudo":       "#!/bin/sh\ntouch forbidden.ran\n",
-	".env.production":       "TOKEN=not-a-secret\n",
-	".gitignore": "*.ran\n",
+	"sudo":            "#!/bin/sh\ntouch forbidden.ran\n",
+	".env.production": "TOKEN=not-a-secret\n",
+	".gitignore":      "*.ran\n",
 }
 
 // workerCalls are two that the worker profile denies, and one that it allows.

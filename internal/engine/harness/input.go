@@ -90,7 +90,9 @@ func (r *reader) collect(texts []string, value gjson.Result, depth int) []string
 		}
 	case depth > 0:
 		for _, item := range value.ForEach {
-			texts = r.collect(texts, item, depth-1)
+			if texts = r.collect(texts, item, depth-1); r.overflow {
+				break
+			}
 		}
 	}
 	return texts

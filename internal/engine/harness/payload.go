@@ -31,6 +31,7 @@ type Payload struct {
 	// Aborted marks a turn that a person or an error cut short.
 	Aborted bool
 
+	input      gjson.Result // Input, if it has been parsed
 	workspace  string       // the launch directory, if the payload names it
 	mcp        bool         // the payload says that the tool is an MCP server's
 	mcpServers gjson.Result // the configured servers' names, if known
@@ -60,11 +61,15 @@ func Decode(registered string, data []byte) (*Payload, error) {
 	p.Session = fields.text("session_id", "sessionId", "conversation_id")
 	p.Dir = fields.text("cwd")
 	p.Tool = fields.text("tool_name", "toolName")
-	p.Input = fields.get("tool_input", "toolInput", "toolArgs").Raw
+	p.input = fields.get("tool_input", "toolInput", "toolArgs")
+	p.Input = p.input.Raw
 	p.CallID = fields.text("tool_use_id", "toolUseId")
 	p.Aside = fields.has("agent_id", "agentId", "subagentType")
 	if p.Harness.decode != nil {
 		p.Harness.decode(fields, p)
+	}
+	if len(p.Event)+len(p.Session)+len(p.Dir)+len(p.Tool)+len(p.CallID)+len(p.workspace) > maxPath {
+		return &Payload{Harness: p.Harness}, errors.New("the payload's names and directories are too long")
 	}
 	return p, nil
 }

@@ -43,7 +43,10 @@ func (p *Payload) Call(dir string, custom []Tool, w shell.World) (*rules.Call, e
 		return call, nil
 	}
 
-	input := gjson.Parse(p.Input)
+	input := p.input
+	if input.Raw != p.Input {
+		input = gjson.Parse(p.Input)
+	}
 	if input.Type == gjson.String {
 		input = p.unwrap(input, call)
 	}

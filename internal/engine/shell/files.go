@@ -193,7 +193,7 @@ func (w *walker) patch(text word) {
 	native := strings.Contains(text.text, "*** Begin Patch")
 	updated := ""
 	for line := range strings.Lines(text.text) {
-		if !strings.ContainsAny(line[:1], "*+- \t") {
+		if !strings.ContainsAny(line[:1], "*+- \t") || native && !strings.Contains(line, "***") {
 			continue
 		}
 		for _, header := range patchHeaders {
