@@ -237,7 +237,7 @@ function supervise({ directory, client }) {
   const created = /* @__PURE__ */ new Set();
   const isPrimary = /* @__PURE__ */ new Map();
   let last;
-  let turn;
+  let ending;
   function say(text) {
     if (!last) throw new Error("there is no session to wake");
     const body = { agent: last.agent, model: last.model, parts: [{ type: "text", text }] };
@@ -253,7 +253,7 @@ function supervise({ directory, client }) {
       const first = !isPrimary.has(session);
       if (first) isPrimary.set(session, !(await client.session.get({ path: { id: session } })).data?.parentID);
       if (!isPrimary.get(session)) return;
-      [last, turn] = [message, "open"];
+      [last, ending] = [message, "stop"];
       if (!first) return;
       const { text } = await resident.ask({ op: "start", session, source: created.has(session) ? "startup" : "resume" });
       const part = { id: `${parts.at(-1)?.id ?? "prt_"}0`, sessionID: session, messageID: message.id, type: "text", synthetic: true, text };
@@ -261,11 +261,11 @@ function supervise({ directory, client }) {
     },
     event({ type, properties = {} }) {
       if (type === "session.created" && properties.info) created.add(properties.info.id);
-      if (!turn || !last || properties.sessionID !== last.sessionID) return;
-      if (type === "session.error") turn = "failed";
+      if (!ending || !last || properties.sessionID !== last.sessionID) return;
+      if (type === "session.error") ending = properties.error?.name === "MessageAbortedError" ? "abort" : "resume";
       if (type !== "session.idle") return;
-      void endTurn(last.sessionID, turn === "open" ? "stop" : "abort");
-      turn = void 0;
+      void endTurn(last.sessionID, ending);
+      ending = void 0;
     },
     dispose() {
       supervised.delete(directory);

@@ -20,7 +20,7 @@ export interface Prompt {
 
 interface Event {
 	type: string;
-	properties?: { sessionID?: string; info?: { id: string } };
+	properties?: { sessionID?: string; info?: { id: string }; error?: { name: string } };
 }
 
 // OpenCode can load two copies of one plugin. Only the first supervises.
@@ -35,7 +35,7 @@ export function supervise({ directory, client }: SupervisedContext) {
 	const created = new Set<string>();
 	const isPrimary = new Map<string, boolean>();
 	let last: Prompt["message"] | undefined;
-	let turn: "open" | "failed" | undefined;
+	let ending: string | undefined; // what to ask for when the open turn ends
 
 	function say(text: string): Promise<unknown> {
 		if (!last) throw new Error("there is no session to wake");
@@ -55,7 +55,7 @@ export function supervise({ directory, client }: SupervisedContext) {
 			const first = !isPrimary.has(session);
 			if (first) isPrimary.set(session, !(await client.session.get({ path: { id: session } })).data?.parentID);
 			if (!isPrimary.get(session)) return;
-			[last, turn] = [message, "open"];
+			[last, ending] = [message, "stop"];
 			if (!first) return;
 			const { text } = await resident.ask({ op: "start", session, source: created.has(session) ? "startup" : "resume" });
 			const part = { id: `${parts.at(-1)?.id ?? "prt_"}0`, sessionID: session, messageID: message.id, type: "text", synthetic: true, text };
@@ -63,11 +63,12 @@ export function supervise({ directory, client }: SupervisedContext) {
 		},
 		event({ type, properties = {} }: Event): void {
 			if (type === "session.created" && properties.info) created.add(properties.info.id);
-			if (!turn || !last || properties.sessionID !== last.sessionID) return;
-			if (type === "session.error") turn = "failed";
+			if (!ending || !last || properties.sessionID !== last.sessionID) return;
+			// A turn that failed is not continued, but it still needs its watcher.
+			if (type === "session.error") ending = properties.error?.name === "MessageAbortedError" ? "abort" : "resume";
 			if (type !== "session.idle") return;
-			void endTurn(last.sessionID, turn === "open" ? "stop" : "abort");
-			turn = undefined;
+			void endTurn(last.sessionID, ending);
+			ending = undefined;
 		},
 		dispose(): Promise<void> {
 			supervised.delete(directory);

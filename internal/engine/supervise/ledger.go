@@ -14,8 +14,8 @@ const (
 // ledger is what the hooks of one fleet remember between their runs.
 type ledger struct {
 	Version  int                 `json:"version"`
-	Baton    int                 `json:"baton"`           // rises when a waiting hook must give way
-	Holder   string              `json:"holder"`          // the session that raised it
+	Baton    int64               `json:"baton"`           // when the hook that may wait began; others give way
+	Holder   string              `json:"holder"`          // that hook's session
 	Rewoke   time.Time           `json:"rewoke,omitzero"` // when Claude was last woken
 	Sessions map[string]*session `json:"sessions,omitempty"`
 	Outcomes []outcome           `json:"outcomes,omitempty"`
@@ -48,7 +48,7 @@ func (l *ledger) session(id string) *session {
 	if l.Sessions[id] == nil {
 		l.Sessions[id] = &session{}
 	}
-	l.Sessions[id].Seen = time.Now()
+	l.Sessions[id].Seen = time.Now().Truncate(time.Hour) // so that a mere look writes nothing
 	return l.Sessions[id]
 }
 

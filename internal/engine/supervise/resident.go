@@ -29,7 +29,7 @@ const (
 	opAbort    = "abort"    // a turn was cut short, or a forced one did not begin
 	opArm      = "arm"      // Pi's tool and command
 	opOutcomes = "outcomes" // Pi's tool
-	opResume   = "resume"   // this resident replaces one that died
+	opResume   = "resume"   // arm in silence: a turn failed, or the last resident died
 )
 
 // The resident's requests.
@@ -140,9 +140,11 @@ func (r *resident) answer(ctx context.Context, p packet) (text string, tools []t
 		return r.wrap(r.greet(ctx, p.Source)), r.tools()
 	case opStop:
 		return r.wrap(r.turnEnd(ctx)), nil
-	case opArm, opResume:
+	case opArm:
 		r.markLoaded(ctx)
 		text, _ = r.ensure(ctx)
+	case opResume:
+		r.ensure(ctx)
 	case opOutcomes:
 		text = r.listOutcomes()
 	}

@@ -3,12 +3,11 @@ package supervise
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -16,17 +15,16 @@ import (
 	"time"
 )
 
+var (
+	firstSeed = flag.Int("seed", 0, "the simulation's first seed")
+	seeds     = flag.Int("seeds", 10_000, "how many interleavings to simulate")
+)
+
 // TestSimulation runs the real hooks and resident against a simulated fleet and
 // harness, in virtual time. Each seed is one storm of stops, events and faults,
-// followed by a calm in which everything must be put right. SEED replays one.
+// followed by a calm in which everything must be put right.
 func TestSimulation(t *testing.T) {
-	first, count := 0, 10_000
-	if testing.Short() {
-		count = 600
-	}
-	if seed, err := strconv.Atoi(os.Getenv("SEED")); err == nil {
-		first, count = seed, 1
-	}
+	first, count := *firstSeed, *seeds
 	seen := map[string]int{}
 	for seed := first; seed < first+count && !t.Failed(); seed++ {
 		synctest.Test(t, func(t *testing.T) {
@@ -39,7 +37,7 @@ func TestSimulation(t *testing.T) {
 	}
 	t.Logf("%d interleavings: %v", count, seen)
 	for _, name := range []string{"overlap", "killed", "hung", "lost", "away", "replaced", "refused", "wake", "failure", "branch"} {
-		if count > 1 && seen[name] == 0 && !t.Failed() {
+		if count >= 1000 && seen[name] == 0 && !t.Failed() {
 			t.Errorf("no interleaving had %q", name)
 		}
 	}
@@ -51,6 +49,7 @@ type world struct {
 	seed    int
 	harness string
 	config  *Config
+	lag     time.Duration // of the status command
 	start   time.Time
 
 	mu    sync.Mutex
@@ -89,6 +88,7 @@ func newWorld(t *testing.T, seed int) *world {
 		rand:    rand.New(rand.NewPCG(uint64(seed), 0)),
 		config:  &Config{Name: "sim", Status: "status", Arm: "arm", Claim: "claim", Ready: "^ready", Wake: "^wake", Failed: "^FAILED"},
 	}
+	w.lag = []time.Duration{100 * time.Millisecond, 5 * time.Second}[w.rand.IntN(2)]
 	if seed%8 == 7 {
 		w.config.Offer = "offer"
 	}
@@ -109,7 +109,7 @@ func (w *world) do(what string, change func()) {
 // fail needs the world's lock.
 func (w *world) fail(format string, args ...any) {
 	if !w.t.Failed() {
-		w.t.Errorf("SEED=%d, %s: %s\n%s", w.seed, w.harness, fmt.Sprintf(format, args...), strings.Join(w.trace, "\n"))
+		w.t.Errorf("-seed %d, %s: %s\n%s", w.seed, w.harness, fmt.Sprintf(format, args...), strings.Join(w.trace, "\n"))
 	}
 }
 
@@ -264,7 +264,7 @@ func (w *world) run(ctx context.Context, j job) (pid, exit int) {
 		return 1, 0
 	}
 	w.do("", func() { exit = int(w.state()) })
-	w.linger(ctx, 100*time.Millisecond) // the answer may be stale when it arrives
+	w.linger(ctx, w.lag) // the answer may be stale when it arrives
 	return 1, exit
 }
 

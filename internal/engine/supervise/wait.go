@@ -18,15 +18,18 @@ const (
 // rewake is Claude's background Stop hook. Claude starts one at every stop; all
 // but the first of a session leave at once.
 func (s *supervisor) rewake(ctx context.Context, at stop) message {
-	for {
-		if st, _ := s.claim(ctx); !st.wantsArm() {
+	began := time.Now()
+	for look := s.claim; ; look = s.status {
+		if st, _ := look(ctx); !st.wantsArm() {
 			return message{}
 		}
 		var unlock func()
-		var baton int
+		var baton int64
 		s.edit(func(l *ledger) {
-			if unlock = s.lockArm(); unlock != nil || l.Holder != at.session {
-				baton = l.takeBaton(at.session)
+			if l.Holder != at.session || l.Baton == 0 {
+				baton = l.takeBaton(at.session, began)
+			} else if unlock = s.lockArm(); unlock != nil {
+				baton = l.Baton
 			}
 		})
 		if baton == 0 {
@@ -55,17 +58,18 @@ func (s *supervisor) rewake(ctx context.Context, at stop) message {
 // park is Cursor's stop hook, which Cursor waits for. A user's message does not
 // end it, so each new one takes the baton and the old one gives way.
 func (s *supervisor) park(ctx context.Context, at stop) message {
+	began := time.Now()
 	st, detail := s.claim(ctx)
 	if st == notOwner || st == unknown {
 		return message{}
 	}
-	var baton int
-	s.edit(func(l *ledger) { baton = l.takeBaton(at.session) })
+	var baton int64
+	s.edit(func(l *ledger) { baton = l.takeBaton(at.session, began) })
 	switch {
 	case st == notNeeded:
 		s.recovered(at.session)
 		return message{}
-	case st == away, at.loops > loopCeiling:
+	case baton == 0, st == away, at.loops > loopCeiling:
 		return message{}
 	case at.loops == loopCeiling:
 		return s.ceilingMessage()
@@ -86,7 +90,7 @@ func (s *supervisor) park(ctx context.Context, at stop) message {
 
 // wait runs the arm inside a hook until there is something to say. The caller
 // holds the arm's lock.
-func (s *supervisor) wait(ctx context.Context, at stop, baton int) (m message, stoodDown bool) {
+func (s *supervisor) wait(ctx context.Context, at stop, baton int64) (m message, stoodDown bool) {
 	limited, cancel := context.WithTimeout(ctx, renewAfter)
 	defer cancel()
 	script := s.Arm
@@ -130,16 +134,20 @@ func (s *supervisor) failure(at stop, cause string) message {
 	return s.failureMessage(cause, nth)
 }
 
-func (l *ledger) takeBaton(session string) int {
-	l.Baton++
-	l.Holder = session
+// takeBaton gives the baton to a hook, or returns 0 if one that began later has
+// it: hooks get here in the order that status answers them, not that of the stops.
+func (l *ledger) takeBaton(session string, began time.Time) int64 {
+	if held := time.Unix(0, l.Baton); held.After(began) && !held.After(time.Now()) { // else the clock was set back
+		return 0
+	}
+	l.Baton, l.Holder = began.UnixNano(), session
 	return l.Baton
 }
 
 // outrun returns a test for whether a later hook has taken the baton.
-func (s *supervisor) outrun(baton int) func() bool {
+func (s *supervisor) outrun(baton int64) func() bool {
 	return func() (moved bool) {
-		s.edit(func(l *ledger) { moved = l.Baton > baton })
+		s.edit(func(l *ledger) { moved = l.Baton != baton && l.Baton != 0 })
 		return moved
 	}
 }
