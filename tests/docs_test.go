@@ -111,13 +111,14 @@ func policyScript(t *testing.T, body string) string {
 func runSteps(t *testing.T, steps []step) {
 	t.Helper()
 	const mark = "\x1e"
-	script := "exec 2>&1 </dev/null; git init -q -b main\n"
+	var script strings.Builder
+	script.WriteString("exec 2>&1 </dev/null; git init -q -b main\n")
 	for _, s := range steps {
 		// The status is kept for a next step that shows it.
-		script += fmt.Sprintf("%s\nlast=$?; printf '%s%%d%[2]s' $last; (exit $last)\n", s.script, mark)
+		fmt.Fprintf(&script, "%s\nlast=$?; printf '%s%%d%[2]s' $last; (exit $last)\n", s.script, mark)
 	}
 	box := newSandbox(t)
-	out, _ := box.command(filepath.Join(box.dir, "repo"), "bash", "-c", script).Output() // each step has its own status
+	out, _ := box.command(filepath.Join(box.dir, "repo"), "bash", "-c", script.String()).Output() // each step has its own status
 	parts := strings.Split(strings.NewReplacer(box.dir+"/home", "/home/user", box.dir, "").Replace(string(out)), mark)
 
 	for i, s := range steps {

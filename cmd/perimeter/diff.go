@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/perimeter/perimeter/internal/engine/rules"
 	"github.com/perimeter/perimeter/internal/policy"
 	"github.com/perimeter/perimeter/internal/replay"
 	"github.com/perimeter/perimeter/internal/review"
@@ -113,7 +114,8 @@ func replayBoth(cmd *cobra.Command, before, after *policy.File, paths []string) 
 			if was.Action == is.Action {
 				continue
 			}
-			flip := review.NewFlip(guards[i].Profile.Name, cmp.Or(was.Shown(), is.Shown()), was.Verdict, is.Verdict)
+			flip := review.NewFlip(guards[i].Profile.Name, cmp.Or(was.Shown(), is.Shown()),
+				rules.Verdict{Action: was.Action, Rule: was.Rule}, rules.Verdict{Action: is.Action, Rule: is.Rule})
 			flip.Where = call.Where()
 			replayed.Add(flip)
 		}

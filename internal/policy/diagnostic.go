@@ -29,7 +29,7 @@ type Diagnostic struct {
 }
 
 // Diagnostics is every mistake of one run, in the order of the source.
-type Diagnostics []Diagnostic
+type Diagnostics []Diagnostic //nolint:errname // A list, like go/scanner's ErrorList.
 
 // Error gives one line to each mistake.
 func (ds Diagnostics) Error() string {
@@ -44,7 +44,7 @@ func (ds Diagnostics) Error() string {
 func (ds Diagnostics) Render(colors term.Palette) string {
 	var out strings.Builder
 	for _, d := range ds {
-		fmt.Fprintf(&out, "%s: %s\n", colors.Bold(term.Escape(d.Position.String())), term.Escape(d.Message))
+		fmt.Fprintf(&out, "%s: %s\n", colors.Bold(term.Escape(d.String())), term.Escape(d.Message))
 		if d.Source != "" {
 			fmt.Fprintf(&out, "%5d | %s\n", d.Line, term.Escape(d.Source))
 			fmt.Fprintf(&out, "      | %s\n", colors.Red(term.Underline(d.Source, d.Start, d.End)))

@@ -116,13 +116,13 @@ func TestSamePolicyHoweverItIsWritten(t *testing.T) {
 func TestSamePlaceHoweverItIsSaved(t *testing.T) {
 	for name, text := range savedAs(t, "version: 1\nprofiles: {рабочий: {rules: [], sginals: {}}}\n") {
 		d := firstMistake(t, text)
-		want(t, name, d.Position.String()+" "+d.Source[d.Start:d.End], "perimeter.yaml:2:33 sginals")
+		want(t, name, d.String()+" "+d.Source[d.Start:d.End], "perimeter.yaml:2:33 sginals")
 	}
 }
 
 func TestOtherEncoding(t *testing.T) {
 	d := firstMistake(t, "version: 1\n# caf\xe9\n")
-	want(t, "mistake", d.Position.String()+" "+d.Suggestion, "perimeter.yaml:2:6 save the file as UTF-8")
+	want(t, "mistake", d.String()+" "+d.Suggestion, "perimeter.yaml:2:6 save the file as UTF-8")
 }
 
 const shared = `

@@ -116,11 +116,9 @@ func (n *node) diagnostic(message, suggestion string) Diagnostic {
 	column := min(n.column-1, len(line))
 	before := string(line[max(0, column-excerptSide):column])
 	rest := string(line[column:min(len(line), column+2*excerptSide)])
-	length := 0
+	_, length := utf8.DecodeRuneInString(rest)
 	if at := strings.Index(rest, n.text); n.kind == scalar && (at == 0 || at == 1) {
 		length = len(n.text) + 2*at // with its quotes
-	} else {
-		_, length = utf8.DecodeRuneInString(rest)
 	}
 	return Diagnostic{
 		Position: n.position(), Message: message, Suggestion: suggestion,

@@ -8,7 +8,7 @@ import (
 	"github.com/perimeter/perimeter/internal/engine/shell"
 )
 
-// OwnFiles, under write, stands for the policy's files while a guard reads them live.
+// OwnFiles stands, under write, for the policy's files while a guard reads them live.
 const OwnFiles = "<policy>"
 
 const defaultMessage = "The policy does not allow {match}."

@@ -114,6 +114,9 @@ func (l *loader) checkCharacters(src *source) bool {
 var syntaxHints = []struct{ look, hint string }{
 	{`^ *(\t)`, "indent with spaces: YAML does not allow tabs"},
 	{`^ *([\x{a0}\x{3000}])`, "indent with plain spaces: this is a no-break or wide one"},
+	{`^[^'"#]*?:([\x{a0}\x{3000}])`, "put a plain space after the colon: this is a no-break or wide one"},
+	{`^ *[\w-]+(：)`, "use a plain colon and a space"},
+	{"^(```)", "remove the Markdown fence"},
 	{`^(<{7}|={7}|>{7})`, "resolve the merge conflict"},
 	{"^[^'\"#]*(?:[\\[,] *|[:-] +)([*`@%])", "put quotes around a value that starts with this character"},
 	{`^[^'"#]*\[[^'"#]*\$(\{)`, "inside [ ], put quotes around a value that holds { or }"},

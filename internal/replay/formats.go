@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/tidwall/gjson"
 )
@@ -31,18 +32,23 @@ func parseChunk(c chunk) records {
 	r, data := records{chunk: c}, c.data
 	r.data = nil
 	if c.export {
-		r.openCode(gjson.ParseBytes(data))
+		r.openCode(parse(data))
 		return r
 	}
 	for line := range bytes.Lines(data) {
 		if json.Valid(line) {
-			r.parseLine(gjson.ParseBytes(line))
+			r.parseLine(parse(line))
 		} else if len(bytes.TrimSpace(line)) > 0 {
 			r.skipped++
 		}
 		r.line++
 	}
 	return r
+}
+
+// parse makes no copy: a line can hold a whole file, and a chunk never changes.
+func parse(data []byte) gjson.Result {
+	return gjson.Parse(unsafe.String(unsafe.SliceData(data), len(data)))
 }
 
 // parseLine needs no word on the format: no two harnesses share a line's type.

@@ -13,7 +13,7 @@ type memo[V any] struct {
 }
 
 func (m *memo[V]) get(question string, ask func() V) V {
-	const longest, most = 512, 1 << 12
+	const longest, most = 512, 1 << 14
 	if len(question) > longest {
 		return ask()
 	}

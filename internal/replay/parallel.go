@@ -33,7 +33,10 @@ func parallel[In, Out any](values iter.Seq2[In, int], work func(In) Out) iter.Se
 				}
 			}
 		}
-		for len(queue) > 0 && next() {
+		for len(queue) > 0 {
+			if !next() {
+				return
+			}
 		}
 	}
 }

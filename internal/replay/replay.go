@@ -45,7 +45,8 @@ type Guard struct {
 
 // Outcome is one guard's answer to a call.
 type Outcome struct {
-	rules.Verdict
+	Action  rules.Action
+	Rule    *rules.Rule
 	Failure error  // why on_error gave the verdict
 	Subject string // the command, paths or tool; empty for a plain allow
 	RestsOn Basis
@@ -76,7 +77,7 @@ func (o *Outcome) Shown() string {
 // Judged is a call with each guard's outcome.
 type Judged struct {
 	Call
-	Outcomes []Outcome // shared with calls that are alike
+	Outcomes []Outcome
 }
 
 // Totals counts what was read.
@@ -107,13 +108,18 @@ type batch struct {
 func (r *Replayer) Run(sources []Source, visit func(*Judged)) Totals {
 	chunks := func(yield func(chunk, int) bool) {
 		reader := bufio.NewReaderSize(nil, 64<<10)
-		for i := 0; i < len(sources) && sources[i].chunks(reader, yield); i++ {
+		for i := range sources {
+			if !sources[i].chunks(reader, yield) {
+				return
+			}
 		}
 	}
 	today := &today{World: shell.Machine{}}
 	judge := func(b batch) batch {
 		for i := range b.calls {
-			b.calls[i].Outcomes = today.outcomes(r.Guards, b.calls[i].Call)
+			for _, guard := range r.Guards {
+				b.calls[i].Outcomes = append(b.calls[i].Outcomes, today.judge(guard, &b.calls[i].Call))
+			}
 		}
 		return b
 	}

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"strings"
@@ -27,42 +28,35 @@ type today struct {
 	shell.World
 	infos      memo[result[fs.FileInfo]]
 	links, git memo[result[string]]
-	judged     memo[[]Outcome]
-}
-
-func (t *today) outcomes(guards []Guard, past Call) []Outcome {
-	question := strings.Join([]string{past.Harness, past.Tool, past.Root, past.Dir, past.Input}, "\x00")
-	return t.judged.get(question, func() []Outcome {
-		// An outcome is kept, and must not keep the call's whole line.
-		past.Tool, past.Dir, past.Input = strings.Clone(past.Tool), strings.Clone(past.Dir), strings.Clone(past.Input)
-		outcomes := make([]Outcome, len(guards))
-		for i, guard := range guards {
-			outcomes[i] = t.judge(guard, &past)
-		}
-		return outcomes
-	})
+	judged     memo[Outcome]
 }
 
 // judge gives the checker's verdict on a past call in today's world.
 func (t *today) judge(guard Guard, past *Call) (o Outcome) {
 	defer func() {
 		if fault := recover(); fault != nil {
-			o.Failure = fmt.Errorf("internal error: %v", fault)
-		}
-		if o.Failure != nil {
-			o.Verdict = rules.Verdict{Action: guard.Profile.OnError, Message: o.Failure.Error()}
-		}
-		if o.Code() != "" && o.Subject == "" {
-			o.Subject = past.Tool
+			o = failed(guard, past.Tool, fmt.Errorf("internal error: %v", fault))
 		}
 	}()
-	world := &witness{today: t}
-	judge := rules.Judge{Set: &guard.Policy.Rules, Profile: guard.Profile, Root: past.Root, World: world}
 	payload := harness.Direct(past.Harness, past.Tool)
 	payload.Input = past.Input
-	call, unseen := payload.Call(past.Dir, guard.Policy.Tools, world)
-	if o.Verdict, o.Failure = engine.Decide(&judge, call, unseen); o.Code() != "" {
-		o.Subject = engine.Subject(call, &o.Verdict)
+	call, unseen := payload.Call(past.Dir, guard.Policy.Tools, &witness{today: t})
+	question := fmt.Sprintf("%p %q %q %v", guard.Profile, past.Root, *call, unseen)
+	return t.judged.get(question, func() Outcome { return t.decide(guard, past.Root, call, unseen) })
+}
+
+func (t *today) decide(guard Guard, root string, call *rules.Call, unseen error) Outcome {
+	world := &witness{today: t}
+	judge := rules.Judge{Set: &guard.Policy.Rules, Profile: guard.Profile, Root: root, World: world}
+	verdict, err := engine.Decide(&judge, call, unseen)
+	// An outcome is remembered, and must not keep the call's chunk in memory.
+	subject := func() string { return strings.Clone(cmp.Or(engine.Subject(call, &verdict), call.Tool)) }
+	if err != nil {
+		return failed(guard, subject(), err)
+	}
+	o := Outcome{Action: verdict.Action, Rule: verdict.Rule}
+	if o.Rule != nil {
+		o.Subject = subject()
 	}
 
 	// Most looks at the world change nothing, so a match is tried without them.
@@ -76,6 +70,10 @@ func (t *today) judge(guard Guard, past *Call) (o Outcome) {
 		}
 	}
 	return o
+}
+
+func failed(guard Guard, subject string, err error) Outcome {
+	return Outcome{Action: guard.Profile.OnError, Failure: err, Subject: subject}
 }
 
 // witness is today's world for one call, and notes what it was asked.
