@@ -1,0 +1,49 @@
+//go:build live
+
+package live
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/perimeter/perimeter/internal/verify/driver"
+	"github.com/perimeter/perimeter/internal/verify/mock"
+)
+
+const signalPolicy = `version: 1
+profiles:
+  p:
+    rules: [r]
+    signals:
+      busy: [&note 'echo "$PERIMETER_SIGNAL" >> "$NOTES"', exit 2]
+      idle: *note
+      turn-end: [*note, exit 2]
+      session-end: *note
+rules:
+  r: {run: [forbidden]}
+`
+
+// Each signal fires once in a turn, although a subagent ends in it, both of a
+// harness's routes are loaded, and some of the commands fail.
+func TestSignalsFireOnce(t *testing.T) {
+	each(t, driver.All, func(t *testing.T, l *lab, d *driver.Driver) {
+		root, notes := l.repo("repo", map[string]string{"policy.yaml": signalPolicy}), l.dir+"/it's $notes"
+		launch := l.install(d, root+"/policy.yaml", "p", root, "--task", "t1", "--var", "NOTES="+notes)
+		launch.Trust = d == driver.Copilot || d == driver.Pi
+		var steps []mock.Step
+		if d != driver.Pi && d != driver.Codex { // Codex's would run on in the background
+			steps = append(steps, d.Delegate(l.Model.Script().Prompt))
+		}
+		if seen := l.run(d, launch, steps...); seen.Turns != 1 {
+			t.Errorf("a failing signal made %d turns", seen.Turns)
+		}
+		got := strings.Fields(contents(notes))
+		if len(got) == 5 {
+			slices.Sort(got[1:3]) // their order differs
+		}
+		if want := []string{"busy", "idle", "turn-end", "idle", "session-end"}; !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	})
+}
