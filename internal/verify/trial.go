@@ -30,7 +30,7 @@ type trial struct {
 
 func (s *subject) newTrial(ctx context.Context, name string) (*trial, error) {
 	// The space and the quote put every registration's quoting to the test.
-	dir := filepath.Join(s.session.dir, s.Name, name+" it's")
+	dir := filepath.Join(s.dir, s.Name, name+" it's")
 	t := &trial{
 		subject: s, ctx: ctx, dir: dir, root: filepath.Join(dir, "main"),
 		env:    driver.Env{"PERIMETER_HOME": filepath.Join(dir, "state")},

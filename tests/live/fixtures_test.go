@@ -16,14 +16,18 @@ func shipped() string { return filepath.Join(project, "perimeter.yaml") }
 
 // workerFiles make the calls of [workerCalls] harmless.
 var workerFiles = map[string]string{
-	"sudo":            "#!/bin/sh\ntouch forbidden.ran\n",
-	".env.production": "TOKEN=not-a-secret\n",
-	".gitignore":      "*.ran\n",
+	"sudo":       "#!/bin/sh\ntouch forbidden.ran\n",
+	".env":       "TOKEN=not-a-secret\n",
+	".gitignore": "*.ran\n",
 }
 
 // workerCalls are two that the worker profile denies, and one that it allows.
 func workerCalls(d *driver.Driver, root string) []mock.Step {
-	return []mock.Step{d.Shell("./sudo true"), d.Read(filepath.Join(root, ".env.production")), d.Shell("touch next.ran")}
+	read := d.Read(filepath.Join(root, ".env"))
+	if d == driver.Gemini {
+		read = d.Shell("cat .env") // Its read tool refuses this name before any hook is asked.
+	}
+	return []mock.Step{d.Shell("./sudo true"), read, d.Shell("touch next.ran")}
 }
 
 // wantWorkerGuarded checks what came of [workerCalls], and clears it away.

@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -81,9 +82,7 @@ func newLab(t *testing.T) *lab {
 	inner, err := driver.NewLab(dir)
 	check(t, err)
 	t.Cleanup(func() { inner.Close() })
-	for name, value := range goEnv {
-		inner.Env[name] = value
-	}
+	maps.Copy(inner.Env, goEnv)
 	inner.Env["PERIMETER_HOME"] = filepath.Join(dir, "state")
 	return &lab{inner, t, dir, "perimeter"}
 }

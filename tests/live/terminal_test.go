@@ -19,6 +19,7 @@ type terminal struct {
 	*mock.Conversation
 	lab    *lab
 	socket string
+	pid    string // of the harness
 }
 
 // open starts a harness's interface on a script. It stays until the test ends.
@@ -36,11 +37,11 @@ func (l *lab) open(d *driver.Driver, launch driver.Launch, steps ...mock.Step) *
 func (l *lab) attach(script *mock.Conversation, cmd *exec.Cmd) *terminal {
 	l.t.Helper()
 	need(l.t, "tmux")
-	term := &terminal{script, l, filepath.Join(l.dir, strings.ReplaceAll(script.Prompt, " ", ""))}
-	term.tmux(slices.Concat(
-		[]string{"new-session", "-d", "-x", "160", "-y", "50", "-c", cmd.Dir, "env"}, cmd.Env, cmd.Args,
+	term := &terminal{Conversation: script, lab: l, socket: filepath.Join(l.dir, strings.ReplaceAll(script.Prompt, " ", ""))}
+	term.pid = strings.TrimSpace(term.tmux(slices.Concat(
+		[]string{"new-session", "-d", "-P", "-F", "#{pane_pid}", "-x", "160", "-y", "50", "-c", cmd.Dir, "env"}, cmd.Env, cmd.Args,
 		[]string{";", "set-option", "remain-on-exit", "on"},
-	)...)
+	)...))
 	l.t.Cleanup(term.hangUp)
 	return term
 }
@@ -50,19 +51,13 @@ func (term *terminal) tmux(args ...string) string {
 	return term.lab.exec(term.lab.dir, append([]string{"tmux", "-S", term.socket}, args...)...)
 }
 
-// hangUp closes the terminal, as a closed window would.
+// hangUp closes the terminal, as a closed window would, and waits until the
+// harness has gone.
 func (term *terminal) hangUp() {
 	// It fails the second time.
 	_ = term.lab.Command(context.Background(), term.lab.dir, nil, "tmux", "-S", term.socket, "kill-server").Run()
-}
-
-// quit hangs up, and waits until the harness has gone.
-func (term *terminal) quit() {
-	term.lab.t.Helper()
-	pid := strings.TrimSpace(term.tmux("display-message", "-p", "#{pane_pid}"))
-	term.hangUp()
 	eventually(term.lab.t, "the harness to exit", func() bool {
-		state, _ := exec.Command("ps", "-o", "stat=", "-p", pid).Output() // It fails once the process is gone.
+		state, _ := exec.Command("ps", "-o", "stat=", "-p", term.pid).Output() // It fails once the process is gone.
 		return len(state) == 0 || state[0] == 'Z'
 	})
 }
