@@ -18,6 +18,7 @@ var codex = Harness{
 	Name:    "codex",
 	Tracked: ".codex/hooks.json",
 	notice:  systemNotice,
+	markKey: "description",
 	suffix:  ".hooks.json",
 	hook: func(h engine.Hook, line string, closed bool) settings.Hook {
 		if h.Event == "SessionEnd" {

@@ -7,6 +7,7 @@ import (
 
 var cursor = Harness{
 	Name:    "cursor",
+	program: "cursor-agent",
 	Local:   ".cursor/hooks.json",
 	Tracked: ".cursor/hooks.json",
 	User: &UserFile{

@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +13,10 @@ import (
 
 // Harness says how one harness is made to call the checker.
 type Harness struct {
-	Name string
+	Name    string
+	alias   string // another name for it
+	program string // its command, if that is not its name
+	suffix  string // of its files in the output folder
 
 	// The files that the harness finds by itself. Each may be empty.
 	Local   string // from the root: what install writes
@@ -24,34 +28,35 @@ type Harness struct {
 	// Switches are the settings that turn its hooks off.
 	Switches []Switch
 
-	suffix   string   // of its files in the output folder
+	launch   func(*Target, Site) (Launch, error)
 	synonyms []string // names of one tool, any of which removes it
-	latches  []string // permissions that stay denied until its adapter has loaded
-	adapter  string   // the TypeScript entry of a harness that runs no hook commands
 
-	values     []settings.Value // what a file of hooks needs besides them
-	pins       []settings.Value // what keeps them on, in a project file
+	// A harness that loads a plugin has these.
+	adapter string   // the TypeScript entry
+	latches []string // permissions that stay denied until it has loaded
+
+	// One that runs hook commands has the first two of these, and any of the rest.
 	hook       func(h engine.Hook, line string, closed bool) settings.Hook
-	notice     func(message string) string // shell text that shows a message at session start
+	notice     func(message string) string // shell text that shows it at session start
+	values     []settings.Value            // what a file of hooks needs besides them
+	pins       []settings.Value            // what keeps them on, in a project file
+	markKey    string                      // an ignored key for the [Mark], if not $comment
 	projectDir string                      // a variable: where the agent started, if hooks run elsewhere
-
 	// standalone completes a fragment that is to be a file of its own.
 	standalone func(*Target, *settings.Fragment)
 	// local completes the fragment for an install's project file.
 	local func(*Target, Site, *settings.Fragment)
 	// flaw returns what makes the harness drop a settings file whole, or "".
-	flaw   func(*settings.Document) string
-	launch func(*Target, Site) (Launch, error)
+	flaw func(*settings.Document) string
 }
 
 // Switch is a setting that turns hooks off, in one of several files.
 type Switch struct {
-	Files []string // from the root or from ~/; the first that sets Key decides
-	Key   string
-	Off   any
-	Text  string // instead of Key, for a file that is not JSON: a regular expression
-	// Pinned is set if the launch arguments overrule it.
-	Pinned bool
+	Files  []string // from the root or from ~/; the first that sets Key decides
+	Key    string
+	Off    any
+	Text   string // instead of Key and Off: a regular expression on the file
+	Pinned bool   // the launch arguments overrule it
 }
 
 // Harnesses lists the supported harnesses by name.
@@ -60,7 +65,7 @@ var Harnesses = []*Harness{&claude, &codex, &copilot, &cursor, &gemini, &grok, &
 // FindHarness returns the harness of a name.
 func FindHarness(name string) (*Harness, error) {
 	for _, h := range Harnesses {
-		if h.Name == name || h == &pi && name == "pi-signed" {
+		if h.Name == name || h.alias == name && name != "" {
 			return h, nil
 		}
 	}
@@ -68,12 +73,7 @@ func FindHarness(name string) (*Harness, error) {
 }
 
 // Program returns the command that starts the harness.
-func (h *Harness) Program() string {
-	if h == &cursor {
-		return "cursor-agent"
-	}
-	return h.Name
-}
+func (h *Harness) Program() string { return cmp.Or(h.program, h.Name) }
 
 // RunsCommands reports whether the harness is given hook commands, which are
 // merged into its settings, and not a plugin, which is a file of its own.

@@ -2,6 +2,7 @@ package gen
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -18,12 +19,14 @@ type Target struct {
 	Harness *Harness
 
 	Command []string // starts the checker: by name, or by its absolute path
-	Root    string   // an install's checkout
-	Task    string   // and its task file
-	Failed  string   // and its script that logs a checker which could not run
-	Live    string   // in a tracked registration, the policy's path from the checkout
-	Remedy  string   // what to do if Command cannot start
+	Remedy  string   // what to do if it cannot start
 	Remove  []string // tools to hide from the model
+
+	// An install has a checkout and a task file, and may have a script that
+	// logs a checker which could not run.
+	Root, Task, Failed string
+	// Live is a tracked registration's policy, as a path from the checkout.
+	Live string
 
 	// Code is the harness's [Adapter], if the caller has it at hand.
 	Code []byte
@@ -91,15 +94,8 @@ func (t *Target) artifact() ([]byte, error) {
 	if !t.Harness.RunsCommands() {
 		return t.Bundle()
 	}
-	return t.document(append([]settings.Value{t.Harness.mark()}, t.Harness.pins...)...)
-}
-
-// mark carries the generated mark in JSON, under a key that the harness ignores.
-func (h *Harness) mark() settings.Value {
-	if h == &codex {
-		return settings.Value{Key: "description", Value: Mark} // any other key drops the file
-	}
-	return settings.Value{Key: "$comment", Value: Mark}
+	mark := settings.Value{Key: cmp.Or(t.Harness.markKey, "$comment"), Value: Mark}
+	return t.document(append([]settings.Value{mark}, t.Harness.pins...)...)
 }
 
 // document returns a settings file that holds the target and nothing else.

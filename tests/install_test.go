@@ -396,3 +396,32 @@ func TestRecordOfANewerRelease(t *testing.T) {
 	m.wantRefusal(m.perimeter("uninstall"), record, "newer perimeter")
 	m.wantRefusal(m.perimeter("doctor"), record, "newer perimeter")
 }
+
+func TestInstallOnAHostileMachine(t *testing.T) {
+	onEach(t, map[string][2]string{
+		"no home":            {"unset HOME PERIMETER_HOME", "set HOME or PERIMETER_HOME"},
+		"home is no folder":  {"export HOME=/dev/null; unset PERIMETER_HOME", "set PERIMETER_HOME"},
+		"home in the root":   {`export PERIMETER_HOME="$PWD/state"`, "inside the checkout"},
+		"no git":             {"PATH=/nowhere", "git"},
+		"line end in a path": {"export PERIMETER_HOME='/a\nb'", "control character"},
+		"deleted folder":     {"mkdir ../gone; cd ../gone; rmdir ../gone", ""},
+	}, func(m *machine, _ string, c [2]string) {
+		wantUnchanged := m.watch()
+		script := append([]string{"/bin/sh", "-c", c[0] + `; exec "$@"`, "sh"}, m.installCommand("claude", "closed").Args...)
+		if o := m.finish(m.command(m.root, script...)); c[1] == "" {
+			m.succeed(o)
+		} else {
+			m.wantRefusal(o, c[1])
+			wantUnchanged()
+		}
+	})
+}
+
+func TestDoctorShowsNoCredential(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	must(t, os.Remove(m.install("codex", "closed", "--var", "API_TOKEN=hunter2hunter2", "--var", "GEN=7").Checker))
+	report := m.perimeter("doctor").stdout
+	m.wantIn(report, "API_TOKEN=", "GEN=7")
+	m.wantEqual("the token is shown", strings.Contains(report, "hunter2"), false)
+}

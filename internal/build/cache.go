@@ -37,7 +37,7 @@ type Checker struct {
 }
 
 // compileTimeout bounds the wait for a module proxy that does not answer.
-const compileTimeout = 5 * time.Minute
+const compileTimeout = 3 * time.Minute
 
 // sealed is the modification time of a finished file, which any write changes.
 var sealed = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)

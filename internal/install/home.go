@@ -1,6 +1,7 @@
 package install
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -81,6 +82,21 @@ func (r *Record) save(batch *change.Batch) error {
 		return err
 	}
 	return batch.Write(filepath.Join(r.dir, recordName), data, 0o600) // it has a copy of the user's settings
+}
+
+// create makes the state folder, unless it would show in a checkout's status.
+func (h Home) create(ctx context.Context, git checkout) error {
+	hidden, err := git.ignores(ctx, h.installs())
+	if err != nil {
+		return err
+	}
+	if !hidden {
+		return fmt.Errorf("perimeter's state folder %s is inside the checkout; set PERIMETER_HOME to another", h)
+	}
+	if err := os.MkdirAll(string(h), 0o700); err != nil {
+		return fmt.Errorf("cannot make perimeter's state folder; set PERIMETER_HOME: %w", err)
+	}
+	return nil
 }
 
 // Checkers returns the cache of compiled checkers.

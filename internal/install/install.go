@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -55,11 +54,11 @@ func (h Home) Install(ctx context.Context, req Request) (*Result, error) {
 	if err := req.check(h); err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(string(h), 0o700); err != nil {
-		return nil, fmt.Errorf("cannot make perimeter's state folder; set PERIMETER_HOME: %w", err)
-	}
 	git, err := findCheckout(ctx, req.Root)
 	if err != nil {
+		return nil, err
+	}
+	if err := h.create(ctx, git); err != nil {
 		return nil, err
 	}
 	unlock, err := lock(string(h), git.gitDir)
@@ -108,9 +107,6 @@ func (in *installer) run(ctx context.Context) error {
 		dir: in.home.installDir(in.Root, in.Harness),
 	}
 	in.record = r
-	if hidden, err := in.checkout.ignores(ctx, r.dir); err != nil || !hidden {
-		return errors.Join(err, fmt.Errorf("perimeter's state folder %s is inside the checkout; set PERIMETER_HOME to another", in.home))
-	}
 	if top := in.checkout.top; top != "" && top != in.Root {
 		in.note("the root is a folder inside the checkout " + top + ", so start the agent in it")
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/perimeter/perimeter/gen"
 	"github.com/perimeter/perimeter/internal/change"
 	"github.com/perimeter/perimeter/internal/engine"
+	"github.com/perimeter/perimeter/internal/engine/journal"
 	"github.com/perimeter/perimeter/internal/engine/rules"
 	"github.com/perimeter/perimeter/internal/policy"
 )
@@ -74,14 +75,15 @@ func (req *Request) taskFile() ([]byte, error) {
 	return json.Marshal(task)
 }
 
-// command returns the command line that makes the request again.
+// command returns the command line that makes the request again. It is for
+// showing, so credentials in it are masked.
 func (req *Request) command() string {
 	words := []string{"perimeter", "install", "-f", req.Policy.Path, "--harness", req.Harness.Name, "--profile", req.Profile.Name, "--root", req.Root}
 	if req.Task != "" {
 		words = append(words, "--task", req.Task)
 	}
 	for _, pair := range req.Vars {
-		words = append(words, "--var", pair)
+		words = append(words, "--var", journal.Mask(pair))
 	}
 	for _, tool := range req.Keep {
 		words = append(words, "--keep-tool", tool)

@@ -193,3 +193,33 @@ func TestGeneratedRegistrations(t *testing.T) {
 		wantGuarded(l, d, driver.Launch{Dir: root, Trust: true, Env: driver.Env{"PATH": path}})
 	})
 }
+
+func TestRemovedToolIsNotOffered(t *testing.T) {
+	tools := map[*driver.Driver]string{
+		driver.Codex: "spawn_agent", driver.Copilot: "task", driver.Grok: "todo_write", driver.OpenCode: "task", driver.Pi: "write",
+	}
+	each(t, slices.Collect(maps.Keys(tools)), func(t *testing.T, l *lab, d *driver.Driver) {
+		policy, root := routeLab(l, nil)
+		offered := func(launch driver.Launch) bool {
+			return slices.ContainsFunc(l.run(d, launch).Tools, func(tool mock.Tool) bool { return strings.HasSuffix(tool.Name, tools[d]) })
+		}
+		before := offered(l.install(d, policy, "worker", root))
+		l.write("/", map[string]string{policy: strings.Replace(routePolicy, "message:", "remove: {"+d.Name+": ["+tools[d]+"]}, message:", 1)})
+		if after := offered(l.install(d, policy, "worker", root)); !before || after {
+			t.Errorf("offered without the removal: %v, with it: %v", before, after)
+		}
+	})
+}
+
+func TestGeminiKeepsTheEscapeInCI(t *testing.T) {
+	each(t, []*driver.Driver{driver.Gemini}, func(t *testing.T, l *lab, d *driver.Driver) {
+		policy, root := routeLab(l, nil)
+		l.write("/", map[string]string{policy: strings.Replace(routePolicy, "message:", "escape: LIFT_CANARY, message:", 1)})
+		l.Env["GITHUB_SHA"] = "0"
+		launch := l.install(d, policy, "worker", root)
+		launch.Env["LIFT_CANARY"] = "1"
+		if out := l.run(d, launch, d.Shell("touch forbidden")); !exists(root, "forbidden") {
+			t.Errorf("the escape did not reach the hook: %s", out.Output(0))
+		}
+	})
+}
