@@ -128,7 +128,8 @@ func TestLaunchTrustsNothingOfTheRepository(t *testing.T) {
 		"pi":   {".pi/extensions/theirs.ts", "approve"},
 	}, func(m *machine, name string, c [2]string) {
 		answers := func() bool { return strings.Contains(m.succeed(m.tryInstall(name, "closed", "--task", "1")), c[1]) }
-		m.wantEqual("with only our file", answers() && answers(), true)
+		m.wantEqual("in an empty checkout", answers(), true)
+		m.wantEqual("with only our file", answers(), true)
 		m.commit(c[0], "{}")
 		m.wantEqual("with theirs", answers(), false)
 	})
