@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -110,12 +111,20 @@ func (l *loader) checkCharacters(src *source) bool {
 	return true
 }
 
-// syntaxHints are the usual causes of a syntax error, by the look of a line.
-var syntaxHints = []struct{ look, hint string }{
-	{`^ *(\t)`, "indent with spaces: YAML does not allow tabs"},
-	{`^ *([\x{a0}\x{3000}])`, "indent with plain spaces: this is a no-break or wide one"},
+// A syntaxHint is a usual cause of a syntax error, by the look of a line. The
+// group in look that matches is the place.
+type syntaxHint struct{ look, hint string }
+
+// colonHints make a key into text, so that the error may come only at the next key.
+var colonHints = []syntaxHint{
 	{`^[^'"#]*?:([\x{a0}\x{3000}])`, "put a plain space after the colon: this is a no-break or wide one"},
 	{`^ *[\w-]+(：)`, "use a plain colon and a space"},
+	{`^ *[\w-]+(:)[^ ]`, "put a space after the colon"},
+}
+
+var syntaxHints = []syntaxHint{
+	{`^ *(\t)`, "indent with spaces: YAML does not allow tabs"},
+	{`^ *([\x{a0}\x{3000}])`, "indent with plain spaces: this is a no-break or wide one"},
 	{"^(```)", "remove the Markdown fence"},
 	{`^(<{7}|={7}|>{7})`, "resolve the merge conflict"},
 	{"^[^'\"#]*(?:[\\[,] *|[:-] +)([*`@%])", "put quotes around a value that starts with this character"},
@@ -126,7 +135,6 @@ var syntaxHints = []struct{ look, hint string }{
 	{`^[^#\[]*(\[)[^\]]*$`, "close this [ with ]"},
 	{`^[^#{]*(\{)[^}]*$`, "close this { with }"},
 	{`^[^#"']*(?:(")[^"]*|(')[^']*)$`, "close this quote"},
-	{`^ *[\w-]+(:)[^ ]`, "put a space after the colon"},
 }
 
 // reportSyntax places a parser's error. The parser names no column, and its
@@ -134,16 +142,24 @@ var syntaxHints = []struct{ look, hint string }{
 func (l *loader) reportSyntax(src *source, err error) {
 	number, problem := splitSyntaxError(err)
 	number = src.faultyLine(number, problem)
-	line := src.line(number)
-	offset, hint := len(line)-len(strings.TrimLeft(line, " ")), "check the indentation, brackets and quotes here and on the line above"
-	for _, h := range syntaxHints {
-		if match := regexp.MustCompile(h.look).FindStringSubmatchIndex(line); match != nil {
-			offset, hint = max(match[2], match[len(match)-2]), h.hint
-			break
-		}
+	above := number - 1
+	for above > 1 && strings.HasPrefix(strings.TrimSpace(src.line(above))+"#", "#") {
+		above--
 	}
-	at := &node{source: src, line: number, column: utf8.RuneCountInString(line[:offset]) + 1}
-	l.report(at, hint, "not valid YAML: %s", problem)
+	hinted := func(number int, hints ...syntaxHint) bool {
+		line := src.line(number)
+		for _, h := range hints {
+			if match := regexp.MustCompile(h.look).FindStringSubmatchIndex(line); match != nil {
+				column := utf8.RuneCountInString(line[:max(match[2], match[len(match)-2])]) + 1
+				l.report(&node{source: src, line: number, column: column}, h.hint, "not valid YAML: %s", problem)
+				return true
+			}
+		}
+		return false
+	}
+	if !hinted(number, slices.Concat(syntaxHints, colonHints)...) && !hinted(above, colonHints...) {
+		hinted(number, syntaxHint{`^ *()`, "check the indentation, brackets and quotes here and on the line above"})
+	}
 }
 
 func splitSyntaxError(err error) (line int, problem string) {

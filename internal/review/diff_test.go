@@ -3,6 +3,7 @@ package review
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -73,6 +74,44 @@ func TestCompare(t *testing.T) {
 		}
 		if strings.Join(got, "; ") != c.want {
 			t.Errorf("%q to %q:\n got %q\nwant %q", c.old, c.new, got, c.want)
+		}
+	}
+}
+
+func TestShippedPolicyRewritten(t *testing.T) {
+	before, err := policy.Load("../../perimeter.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	edited := func(edit func(*policy.File)) *Report {
+		after, err := policy.Load(before.Path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		edit(after)
+		return Compare(before, after)
+	}
+	report := edited(func(f *policy.File) {
+		for _, r := range slices.Concat(f.Compiled.Rules.Profiles[0].Rules, f.Compiled.Supervision.Untracked.Evidence) {
+			r.Messages = []rules.Message{{Text: "No."}}
+			slices.Reverse(r.Run)
+			slices.Reverse(r.Except)
+		}
+		slices.Reverse(f.Compiled.Supervision.Scope.Has)
+		f.Compiled.Supervision.Tell.Notes = nil
+	})
+	if report.Count(Neutral) != len(report.Changes) || len(report.Examples) > 0 {
+		t.Errorf("rewording: %+v", report)
+	}
+	for name, edit := range map[string]func(*policy.File){
+		"hook's command":  func(f *policy.File) { f.Compiled.Supervision.Arm = "true" },
+		"agent's command": func(f *policy.File) { f.Compiled.Supervision.Tell.Drain = "true" },
+		"scope":           func(f *policy.File) { f.Compiled.Supervision.Scope = &rules.Scope{Marker: "x"} },
+		"evidence":        func(f *policy.File) { f.Compiled.Supervision.Untracked.Evidence = nil },
+		"all of it":       func(f *policy.File) { f.Compiled.Supervision = nil },
+	} {
+		if !edited(edit).Looser() {
+			t.Errorf("a change to supervision's %s is not looser", name)
 		}
 	}
 }

@@ -53,14 +53,7 @@ func compareShared(before, after *policy.File) (changes []Change) {
 			add(Looser, d.how+" tracked registration", d.name)
 		}
 	}
-	for _, d := range differences(supervision(old), supervision(current)) {
-		if slices.Contains(supervisionWording, d.name) {
-			add(Neutral, d.how+" supervision wording", d.name)
-		} else {
-			add(Looser, d.how+" supervision setting", d.name)
-		}
-	}
-	return changes
+	return append(changes, compareSupervision(before, after)...)
 }
 
 const (
@@ -149,19 +142,4 @@ func tracked(f *policy.File) map[string]bool {
 		}
 	}
 	return set
-}
-
-// supervisionWording lists the settings that only change what the agent is told.
-var supervisionWording = []string{"Name", "Tell"}
-
-func supervision(p *engine.Policy) map[string]any {
-	settings := map[string]any{}
-	if p.Supervision != nil {
-		for field, value := range reflect.ValueOf(*p.Supervision).Fields() {
-			if !value.IsZero() {
-				settings[field.Name] = value.Interface()
-			}
-		}
-	}
-	return settings
 }
