@@ -298,6 +298,10 @@ var ruleBroadWatcherKill = rules.Rule{
 		{Text: "{pkill,killall} ... *f{,]}m-watch*"},
 		{Text: "kill ... $({pgrep,pidof,grep} ... *f{,]}m-watch*)"},
 	},
+	Unparsable: []string{
+		"{kill,pkill,killall} *fm-watch*",
+		"*fm-watch* kill",
+	},
 	Messages: []rules.Message{
 		{
 			Text: "That pattern also matches the watchers of other homes. Use bin/fm-watch-arm.sh --restart, or kill one pid.",
@@ -313,7 +317,6 @@ var ruleUnclassifiableProtectedCommand = rules.Rule{
 		"fm-watch.sh",
 		"fm-watch-arm.sh",
 		"fm-watch-checkpoint.sh",
-		"{kill,pkill,killall} *fm-watch*",
 	},
 	Messages: []rules.Message{
 		{

@@ -128,7 +128,7 @@ func (t *trial) touches(rule *Rule, templates []string, effect *shell.Effect) (s
 			return file, true
 		}
 	}
-	if effect.Glob || effect.Tree {
+	if effect.Glob || effect.Tree != nil {
 		return t.touchesBelow(rule, templates, effect)
 	}
 	return "", false
@@ -140,7 +140,7 @@ func (t *trial) reached(templates []string, effect *shell.Effect) string {
 	switch {
 	case effect.Glob || !path.IsAbs(name):
 		return name
-	case effect.Tree && effect.From == "": // removing a link leaves its target alone
+	case effect.Kind == shell.Write && effect.Tree != nil && effect.Tree.From == "": // removing a link leaves its target alone
 		return path.Join(t.resolve(path.Dir(name)), path.Base(name))
 	}
 	for _, template := range templates {

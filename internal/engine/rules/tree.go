@@ -1,9 +1,11 @@
 package rules
 
 import (
+	"cmp"
 	"errors"
 	"iter"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/perimeter/perimeter/internal/engine/shell"
@@ -19,7 +21,8 @@ func (t *trial) touchesBelow(rule *Rule, templates []string, effect *shell.Effec
 	}
 	for _, guarded := range t.placesFor(templates) {
 		if guarded.dir == "" { // a file's own name, which may be anywhere
-			if effect.Glob && !effect.Tree && !matchText(base, guarded.glob) && !matchText(guarded.glob, base) {
+			selects := matchText(base, guarded.glob) || matchText(guarded.glob, base)
+			if !selects && (effect.Tree == nil || t.isBlank()) {
 				continue
 			}
 			guarded = place{reach.dir, "**/" + guarded.glob}
@@ -27,8 +30,8 @@ func (t *trial) touchesBelow(rule *Rule, templates []string, effect *shell.Effec
 		if !within(guarded.dir, reach.dir) && !within(reach.dir, guarded.dir) {
 			continue
 		}
-		for file := range t.filesIn(guarded, reach.dir, effect.From) {
-			if covers(reach, effect.Tree, file) && t.isGuarded(rule, templates, effect, file) && (!effect.Tracked || t.isTracked(file)) {
+		for file := range t.filesIn(guarded, reach.dir, cmp.Or(effect.Tree, &shell.Tree{}).From) {
+			if t.covers(reach, effect.Tree, file) && t.isGuarded(rule, templates, effect, file) {
 				return file, true
 			}
 		}
@@ -86,8 +89,21 @@ func (t *trial) resolveAnchor(name string) string {
 	return name
 }
 
-func covers(reach place, tree bool, file string) bool {
-	return reach.holds(file) || tree && place{reach.dir, path.Join(reach.glob, "**")}.holds(file)
+// covers reports whether an effect on a place, and on the tree below it if
+// there is one, reaches a file.
+func (t *trial) covers(reach place, tree *shell.Tree, file string) bool {
+	if tree == nil {
+		return reach.holds(file)
+	}
+	if !reach.holds(file) && !(place{reach.dir, path.Join(reach.glob, "**")}).holds(file) {
+		return false
+	}
+	for name := range strings.SplitSeq(file[len(reach.dir):], "/") {
+		if name != "" && slices.ContainsFunc(tree.Excluded, func(glob string) bool { return matchText(glob, name) }) {
+			return false
+		}
+	}
+	return !tree.Tracked || t.isTracked(file)
 }
 
 // filesIn yields the files of a place that lie below top. If from is set, top

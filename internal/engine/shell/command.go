@@ -100,6 +100,9 @@ func (w *walker) newCommand(argv []word) *Command {
 		c.Name, c.argv = "git", slices.Concat([]word{{"git", argv[0].span}, {sub, argv[0].span}}, argv[1:])
 	}
 	words := c.argv[1:]
+	if hasAlternative(tarNames, c.Name) && len(words) > 0 && !strings.HasPrefix(words[0].text, "-") { // as in tar czf
+		words = slices.Concat([]word{{"-" + words[0].text, words[0].span}}, words[1:])
+	}
 	// python3.12 is described as python is.
 	if c.program = w.lookup(c.Name); c.program == nil {
 		c.program = cmp.Or(w.lookup(unversioned(c.Name)), &unlisted)

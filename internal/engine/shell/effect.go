@@ -43,10 +43,18 @@ type Effect struct {
 
 	Command *Command // of a Run
 	Glob    bool     // Name is a pattern for files or branches that were not listed
-	Tree    bool     // a Write that reaches everything under Name
-	Tracked bool     // of a Tree: it reaches only the files that git tracks
-	From    string   // of a Tree: the directory that is copied there; empty for a removal
+	Tree    *Tree    // if a Read or Write also reaches what is under Name
 }
+
+// Tree says which of the files under a directory an effect reaches. The zero
+// value stands for all that are there.
+type Tree struct {
+	From     string   // they are those of this directory, which is copied there
+	Tracked  bool     // only those that git tracks
+	Excluded []string // not those with a name, or a directory, that one of these globs matches
+}
+
+var wholeTree Tree
 
 // Span is the range of bytes in the call's command that causes an effect.
 // It is empty for a file tool.

@@ -25,6 +25,9 @@ func Join(dir, name string) string {
 
 // files records the reads and writes that the roles of c's arguments imply.
 func (w *walker) files(c *Command) {
+	if !w.spend(len(c.Options) * len(c.Operands) / bytesPerStep) { // each operand looks at the options
+		return
+	}
 	for _, option := range c.Options {
 		if option.role != "" && option.Value != "" {
 			w.use(c, option.role, word{option.Value, option.span})
@@ -55,8 +58,14 @@ func (w *walker) use(c *Command, r role, arg word) {
 		}
 	case roleCode:
 		w.inline(arg)
-	case roleRead, roleCopy:
+	case roleRead:
 		w.touch(Read, arg)
+	case roleCopy, rolePack:
+		if r == rolePack || c.has("--recursive") {
+			w.touchTree(Read, arg, &Tree{Excluded: c.excluded()})
+		} else {
+			w.touch(Read, arg)
+		}
 	case roleWrite:
 		w.touch(Write, arg)
 	case roleEdit:
@@ -105,10 +114,26 @@ func (w *walker) touch(kind Kind, arg word) *Effect {
 	return &w.effects[len(w.effects)-1]
 }
 
-func (w *walker) remove(arg word) {
-	if effect := w.touch(Write, arg); effect != nil {
-		effect.Tree = true
+func (w *walker) touchTree(kind Kind, arg word, tree *Tree) {
+	if effect := w.touch(kind, arg); effect != nil {
+		effect.Tree = tree
 	}
+}
+
+func (w *walker) remove(arg word) { w.touchTree(Write, arg, &wholeTree) }
+
+// excluded returns the globs on the names that c leaves out of a tree. A list
+// or filter that is not understood may leave out anything.
+func (c *Command) excluded() (globs []string) {
+	for _, option := range c.Options {
+		if option.role == roleExclude {
+			globs = append(globs, path.Base(strings.TrimSuffix(strings.TrimSuffix(option.Value, "/**"), "/*")))
+		}
+	}
+	if c.has("--exclude-from", "--files-from", "--filter", "--exclude-vcs-ignores", "--include") {
+		return []string{"*"}
+	}
+	return globs
 }
 
 // guess reads an argument of unknown purpose as the file that it may name:
@@ -143,17 +168,16 @@ func (w *walker) copyTo(c *Command, target word) {
 	})
 	into := len(sources) > 1 || strings.HasSuffix(target.text, "/") || c.has("--target-directory") ||
 		!c.has("--no-target-directory") && w.isDir(Join(w.dir, target.text))
+	excluded := c.excluded()
 	for _, from := range sources {
 		to := target
 		// rsync copies the contents of a source that ends in a slash.
 		if into && (c.Name != "rsync" || !strings.HasSuffix(from.text, "/")) {
 			to.text += "/" + path.Base(from.text)
 		}
-		if effect := w.touch(Write, to); effect != nil {
-			effect.Tree, effect.From = true, Join(w.dir, from.text)
-		}
-		if c.has("--delete") && !c.has("--exclude", "--exclude-from", "--filter", "--dry-run") {
-			w.remove(to)
+		w.touchTree(Write, to, &Tree{From: Join(w.dir, from.text), Excluded: excluded})
+		if c.has("--delete") {
+			w.touchTree(Write, to, &Tree{Excluded: excluded})
 		}
 	}
 }
@@ -181,31 +205,4 @@ func (w *walker) search(dir word, glob string) {
 	}
 	dir.text = globMark + dir.text + "/**/" + strings.TrimPrefix(strings.TrimPrefix(glob, "/"), "**/")
 	w.touch(Read, dir)
-}
-
-// patchHeaders are the starts of the lines that name a file which a patch
-// changes, in the format of agents' patch tools and in a unified diff.
-var patchHeaders = []string{
-	"*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:", "+++ b/", "--- a/",
-}
-
-func (w *walker) patch(text word) {
-	native := strings.Contains(text.text, "*** Begin Patch")
-	updated := ""
-	for line := range strings.Lines(text.text) {
-		if !strings.ContainsAny(line[:1], "*+- \t") || native && !strings.Contains(line, "***") {
-			continue
-		}
-		for _, header := range patchHeaders {
-			name, ok := strings.CutPrefix(strings.TrimLeft(line, " \t"), header)
-			if !ok || native && header[0] != '*' || !w.spend(1) {
-				continue
-			}
-			if header == "*** Move to:" {
-				w.touch(Read, word{updated, text.span})
-			}
-			updated, _, _ = strings.Cut(strings.TrimSpace(name), "\t")
-			w.touch(Write, word{updated, text.span})
-		}
-	}
 }

@@ -35,8 +35,8 @@ func (w *walker) find(c *Command) {
 			args, prints = args[end-1:], false
 		case "-delete":
 			for _, found := range selection.paths() {
-				if effect := w.touch(Write, word{found, arg.span}); effect != nil {
-					effect.Tree = !selection.onlyDirs
+				if !selection.onlyDirs { // it deletes only empty ones
+					w.remove(word{found, arg.span})
 				}
 			}
 		case "-fprint", "-fprint0", "-fprintf", "-fls":

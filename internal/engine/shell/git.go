@@ -36,7 +36,7 @@ func (w *walker) git(c *Command) {
 		w.follow(c)
 	}
 	for i := first; i < len(w.effects) && name == "rm"; i++ {
-		w.effects[i].Tracked = true
+		w.effects[i].Tree = &Tree{Tracked: true}
 	}
 }
 

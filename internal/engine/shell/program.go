@@ -33,21 +33,23 @@ type Program struct {
 type role = string
 
 const (
-	roleText   role = "text"
-	roleAny    role = "any"    // read, if it names a file
-	roleUpload role = "upload" // text, or @FILE to read
-	roleRead   role = "read"
-	roleWrite  role = "write"
-	roleEdit   role = "edit"   // read and written
-	roleRemove role = "remove" // with all that is under it
-	roleCopy   role = "copy"   // read, and written to the target
-	roleMove   role = "move"   // copied and removed
-	roleTarget role = "target" // a file, or the directory to copy into
-	roleSearch role = "search" // read, narrowed by the globs
-	roleGlob   role = "glob"
-	roleObject role = "object" // a git revision, pathspec or rev:path that is read
-	roleDir    role = "dir"    // where the program works
-	rolePatch  role = "patch"
+	roleText    role = "text"
+	roleAny     role = "any"    // read, if it names a file
+	roleUpload  role = "upload" // text, or @FILE to read
+	roleRead    role = "read"
+	roleWrite   role = "write"
+	roleEdit    role = "edit"    // read and written
+	roleRemove  role = "remove"  // with all that is under it
+	roleCopy    role = "copy"    // read, and written to the target
+	rolePack    role = "pack"    // read, with all that is under it
+	roleExclude role = "exclude" // a glob on what a copy or pack leaves out
+	roleMove    role = "move"    // copied and removed
+	roleTarget  role = "target"  // a file, or the directory to copy into
+	roleSearch  role = "search"  // read, narrowed by the globs
+	roleGlob    role = "glob"
+	roleObject  role = "object" // a git revision, pathspec or rev:path that is read
+	roleDir     role = "dir"    // where the program works
+	rolePatch   role = "patch"
 
 	roleCommand    role = "command"    // this and the rest run as a child
 	roleBackground role = "background" // a command that is detached
@@ -63,8 +65,8 @@ const (
 )
 
 var roles = []role{
-	roleText, roleAny, roleUpload, roleRead, roleWrite, roleEdit, roleRemove, roleCopy, roleMove, roleTarget,
-	roleSearch, roleGlob, roleObject, roleDir, rolePatch, roleCommand, roleBackground, roleBuiltin,
+	roleText, roleAny, roleUpload, roleRead, roleWrite, roleEdit, roleRemove, roleCopy, rolePack, roleExclude,
+	roleMove, roleTarget, roleSearch, roleGlob, roleObject, roleDir, rolePatch, roleCommand, roleBackground, roleBuiltin,
 	roleExec, roleSplit, roleScript, roleEval, roleShellFile, roleCode, roleCodeFile, roleParam,
 }
 

@@ -1,5 +1,7 @@
 package shell
 
+const tarNames = "tar|gtar|bsdtar"
+
 // filePrograms read or change files.
 var filePrograms = []Program{
 	{Names: "sort", Options: "-o|--output=write -k|--key= -t|--field-separator= -S= -T=", Operands: "read...", Prints: printsInput},
@@ -10,7 +12,7 @@ var filePrograms = []Program{
 	{Names: "touch|truncate|shred|rmdir", Options: "-r|--reference= -d|--date= -t= -s|--size= -n=", Operands: "write..."},
 	{
 		Names:    "cp|ln|install|gcp",
-		Options:  "-t|--target-directory=target -T|--no-target-directory -S|--suffix= -m|--mode= -o|--owner= -g|--group= -r|-R|--recursive",
+		Options:  "-t|--target-directory=target -T|--no-target-directory -S|--suffix= -m|--mode= -o|--owner= -g|--group= -r|-R|-a|--recursive|--archive",
 		Operands: "-t: copy...; copy... target",
 	},
 	{
@@ -38,21 +40,21 @@ var filePrograms = []Program{
 	},
 	{Names: "wget", Options: "-O|--output-document=write -o=write -i|--input-file=read --post-file=read --body-file=read --header="},
 	{
-		Names: "tar|gtar|bsdtar",
-		Options: "-f|--file=any -C|--directory=dir -T|--files-from=read -X|--exclude-from=read --exclude= --transform= " +
+		Names: tarNames,
+		Options: "-f|--file=any -C|--directory=dir -T|--files-from=read -X|--exclude-from=read --exclude=exclude --transform= " +
 			"-x|--extract|--get -t|--list",
-		Operands: "-x: write...; -t: text...; read...",
+		Operands: "-x: write...; -t: text...; pack...",
 	},
-	{Names: "zip", Options: "-x|--exclude=text... -P=", Operands: "write read..."},
+	{Names: "zip", Options: "-r|--recurse-paths -x|--exclude=exclude... -i|--include=text... -P=", Operands: "-r: write pack...; write read..."},
 	{Names: "gzip|bzip2|xz|zstd", Options: "-c|--stdout -k|--keep", Operands: "-c|-k: read...; edit..."},
 	{Names: "dd", Options: "if=read of=write"},
 	{
 		Names: "rsync",
-		Options: "-e|--rsh= -f|--filter= --exclude= --include= --exclude-from=read --include-from=read --files-from=read " +
+		Options: "-e|--rsh= -f|--filter= -r|-a|--recursive|--archive --exclude=exclude --include= --exclude-from=read --include-from=read --files-from=read " +
 			"--chmod= --chown= --rsync-path= --out-format= --log-file=write --usermap= --groupmap= -n|--dry-run --delete",
-		Operands: "copy... target",
+		Operands: "-n: text...; copy... target",
 	},
-	{Names: "scp", Options: "-i= -o= -F= -P= -J= -c= -l= -S=", Operands: "copy... target"},
+	{Names: "scp", Options: "-i= -o= -F= -P= -J= -c= -l= -S= -r|--recursive", Operands: "copy... target"},
 	{Names: "vi|vim|nvim|nano|emacs|ed|ex|dos2unix", Options: "-c=", Operands: "edit..."},
 	{Names: "prettier|gofmt|shfmt", Options: "-w|--write", Operands: "-w: edit...; any..."},
 	{Names: "unzip", Options: "-d= -x=text... -l -p", Operands: "-l|-p|-d: read; read write..."},
