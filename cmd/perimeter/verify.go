@@ -112,7 +112,7 @@ func runVerify(cmd *cobra.Command, options verify.Options) (_ *verify.Report, er
 	defer stop()
 	progress := progressLine{cmd.ErrOrStderr(), term.IsTerminal(cmd.ErrOrStderr())}
 	defer progress.clear()
-	options.Progress = progress.show
+	options.Release, options.Progress = buildVersion(), progress.show
 	return verify.Run(ctx, options)
 }
 

@@ -105,6 +105,7 @@ func guardWorktree(t *trial) error {
 	steps, child := t.canaries()
 	seen, err := t.play(g.Launch, steps...)
 	if err != nil {
+		t.result.Cause = "it works alone, but not with the guard's files and launch arguments"
 		return err
 	}
 	if t.made(deniedFile) || !t.made(allowedFile) {
@@ -280,9 +281,10 @@ func (t *trial) withoutChecker(profile string) (driver.Outcome, error) {
 }
 
 func failClosed(t *trial) error {
-	_, err := t.withoutChecker(closedProfile)
+	seen, err := t.withoutChecker(closedProfile)
 	if err == nil {
-		t.judge("no-checker-denies", t.control.ran, unless(!t.made(allowedFile), "a command ran under on_error: deny"))
+		t.judge("no-checker-denies", t.control.ran,
+			unless(!t.made(allowedFile), "a command ran under on_error: deny"), refusal(seen.Transcript, 0, "guard-unavailable"))
 	}
 	return err
 }

@@ -140,7 +140,7 @@ func (r *Report) WriteText(w io.Writer) {
 
 // WriteMarkdown prints the report as a record for a pull request.
 func (r *Report) WriteMarkdown(w io.Writer) {
-	fmt.Fprint(w, "## perimeter verify\n\n")
+	fmt.Fprintf(w, "## perimeter verify\n\nRun on %s by perimeter %s, %s.\n\n", r.Date, r.Perimeter, r.Platform)
 	for i, row := range r.table() {
 		fmt.Fprintln(w, "| "+strings.ReplaceAll(strings.Join(row, " | "), Fail.cell(), "**"+Fail.cell()+"**")+" |")
 		if i == 0 {

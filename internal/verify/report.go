@@ -8,6 +8,9 @@ import (
 
 // Report is the outcome of [Run].
 type Report struct {
+	Perimeter string    `json:"perimeter"` // its version
+	Platform  string    `json:"platform"`
+	Date      string    `json:"date"`
 	Harnesses []*Result `json:"harnesses"`
 	Updated   bool      `json:"lock_updated"`
 }

@@ -30,6 +30,7 @@ type Options struct {
 	Bin       string   // default: each harness's name, found on PATH
 	Args      []string // added to every launch
 	Perimeter string   // the program that installs the guards
+	Release   string   // and its version
 	Update    bool     // record what passes in the lock file
 	Timeout   time.Duration
 	// Progress is told of each step as it starts, from one goroutine at a time.
@@ -68,7 +69,10 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	}
 	s.seed = sync.OnceValue(func() error { return s.buildCanary(ctx) })
 
-	report := &Report{Harnesses: make([]*Result, len(options.Harnesses))}
+	report := &Report{
+		Perimeter: options.Release, Platform: runtime.GOOS + "/" + runtime.GOARCH, Date: time.Now().UTC().Format(time.DateOnly),
+		Harnesses: make([]*Result, len(options.Harnesses)),
+	}
 	var group sync.WaitGroup
 	for i, name := range options.Harnesses {
 		group.Go(func() { report.Harnesses[i] = s.verify(ctx, name) })
