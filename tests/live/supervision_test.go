@@ -279,3 +279,15 @@ func TestInterruptIsNoBlindStop(t *testing.T) {
 		term.await("the guard, at the next stop", heard("This turn would end blind"))
 	})
 }
+
+func TestWakeKeepsOpenCodesAgent(t *testing.T) {
+	each(t, []*driver.Driver{driver.OpenCode}, func(t *testing.T, l *lab, d *driver.Driver) {
+		f := l.fleet(d)
+		f.launch.Args = append(f.launch.Args, "--agent", "plan")
+		term := l.open(d, f.launch)
+		f.awaitWatcher(0)
+		f.post("news")
+		term.awaitTurns(2)
+		eventually(t, "a second answer by the plan agent", func() bool { return strings.Count(term.screen(), "▣  Plan") == 2 })
+	})
+}

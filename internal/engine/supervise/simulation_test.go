@@ -77,8 +77,8 @@ type world struct {
 }
 
 type simArm struct {
-	ready, hung bool
-	signal      chan string
+	ready, hung, faulty bool
+	signal              chan string
 }
 
 func newWorld(t *testing.T, seed int) *world {
@@ -145,6 +145,10 @@ func (w *world) live() {
 	if excused {
 		w.heal()
 	}
+	if w.do("", func() { excused = w.excused }); excused { // an arm from before is still to fail
+		w.await("a faulty arm stays", time.Minute, func() bool { return !w.troubled() })
+		w.heal()
+	}
 	for round := range 3 {
 		if round > 0 {
 			w.post()
@@ -169,7 +173,7 @@ func (w *world) heal() {
 }
 
 func (w *world) troubled() bool {
-	return w.idle || w.away || w.stolen || w.flaky || w.armFault != ""
+	return w.idle || w.away || w.stolen || w.flaky || w.armFault != "" || w.arm != nil && w.arm.faulty
 }
 
 func (w *world) await(fault string, limit time.Duration, done func() bool) {
@@ -293,7 +297,7 @@ func (w *world) runArm(ctx context.Context, j job) int {
 		if w.arm != nil {
 			w.fail("two arms")
 		}
-		w.arm, fault = arm, w.armFault
+		w.arm, fault, arm.faulty = arm, w.armFault, w.armFault != ""
 	})
 	defer w.do("arm ends", func() { w.arm = nil })
 	defer w.linger(context.Background(), 500*time.Millisecond) // it takes a while to die
