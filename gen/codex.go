@@ -21,8 +21,8 @@ var codex = Harness{
 	markKey: "description",
 	suffix:  ".hooks.json",
 	hook: func(h engine.Hook, line string, closed bool) settings.Hook {
-		if h.Event == "SessionEnd" {
-			// Codex clamps it to this before it hashes, so a longer one is never trusted.
+		if h.Event == "SessionEnd" || h.Event == "Interrupt" {
+			// Codex clamps theirs to this before it hashes, so a longer one is never trusted.
 			h.Timeout = min(h.Timeout, 3*time.Second)
 		}
 		return blocking(h, line, closed)

@@ -38,12 +38,7 @@ var Checker = class {
   /** Judges a call. If the checker fails, the profile's on_error decides; it never throws. */
   async judge(payload2) {
     try {
-      const reply = await this.#send(JSON.stringify(payload2));
-      const verdict = JSON.parse(reply);
-      if (reply !== "{}" && !(verdict.decision && verdict.reason)) {
-        throw new Error("the checker's reply is not a verdict");
-      }
-      return verdict;
+      return await this.#send(JSON.stringify(payload2));
     } catch (cause) {
       return PERIMETER.failClosed ? { decision: "deny", reason: unavailable(cause) } : {};
     }
@@ -76,9 +71,7 @@ var Checker = class {
     child.stdout?.setEncoding("utf8").on("data", (chunk) => {
       const lines = (partial + chunk).split("\n");
       partial = lines.pop() ?? "";
-      if (child !== this.#child) return;
-      for (const line of lines) this.#waiting.shift()?.resolve(line);
-      this.#watch();
+      for (const line of lines) if (child === this.#child) this.#receive(child, line);
     });
     child.on("error", (cause) => this.#lose(child, cause));
     child.on("close", (status, signal) => this.#lose(child, new Error(`the checker ended with ${signal ?? `status ${status}`}`)));
@@ -86,6 +79,12 @@ var Checker = class {
       handle?.unref?.();
     }
     return this.#child = child;
+  }
+  #receive(child, line) {
+    const verdict = parse(line);
+    if (!verdict) return this.#lose(child, new Error("the checker's reply is not a verdict"));
+    this.#waiting.shift()?.resolve(verdict);
+    this.#watch();
   }
   /** Gives the oldest request its time, or lets the harness exit if there is none. */
   #watch() {
@@ -98,13 +97,13 @@ var Checker = class {
     const [child, oldest] = [this.#child, this.#waiting[0]];
     if (!child || !oldest) return;
     oldest.retried = true;
-    child.kill("SIGKILL");
     this.#lose(child, new Error(`the checker gave no answer within ${PERIMETER.timeoutMs} ms`));
   }
-  /** Hands a dead child's requests to a new one. The oldest may have killed it, and gets one more try. */
+  /** Ends a failed child and hands its requests to a new one. The oldest may be the cause, and gets one more try. */
   #lose(child, cause) {
     if (child !== this.#child) return;
     this.#child = void 0;
+    if (child.pid) child.kill("SIGKILL");
     const oldest = this.#waiting[0];
     if (oldest?.retried) this.#waiting.shift()?.reject(cause);
     else if (oldest) oldest.retried = true;
@@ -116,6 +115,15 @@ var Checker = class {
     this.#watch();
   }
 };
+function parse(line) {
+  if (line === "{}") return {};
+  try {
+    const verdict = JSON.parse(line);
+    return verdict.decision && verdict.reason ? verdict : void 0;
+  } catch {
+    return void 0;
+  }
+}
 function unavailable(cause) {
   const text = cause instanceof Error ? cause.message : String(cause);
   return `[guard-unavailable] perimeter cannot check tool calls: ${text}. To repair it, ${PERIMETER.remedy}.`;

@@ -11,7 +11,7 @@ export type Verdict = { decision: "deny" | "ask"; reason: string } | { decision?
 interface Request {
 	line: string;
 	retried: boolean;
-	resolve(reply: string): void;
+	resolve(verdict: Verdict): void;
 	reject(cause: Error): void;
 }
 
@@ -41,12 +41,7 @@ export class Checker {
 	/** Judges a call. If the checker fails, the profile's on_error decides; it never throws. */
 	async judge(payload: object): Promise<Verdict> {
 		try {
-			const reply = await this.#send(JSON.stringify(payload));
-			const verdict: Verdict = JSON.parse(reply);
-			if (reply !== "{}" && !(verdict.decision && verdict.reason)) {
-				throw new Error("the checker's reply is not a verdict");
-			}
-			return verdict;
+			return await this.#send(JSON.stringify(payload));
 		} catch (cause) {
 			return PERIMETER.failClosed ? { decision: "deny", reason: unavailable(cause) } : {};
 		}
@@ -67,7 +62,7 @@ export class Checker {
 		if (this.#waiting.length === 0) this.#child = undefined;
 	}
 
-	#send(json: string): Promise<string> {
+	#send(json: string): Promise<Verdict> {
 		return new Promise((resolve, reject) => {
 			const child = this.#child ?? this.#connect();
 			const request = { line: `${json}\n`, retried: false, resolve, reject };
@@ -82,9 +77,7 @@ export class Checker {
 		child.stdout?.setEncoding("utf8").on("data", (chunk: string) => {
 			const lines = (partial + chunk).split("\n");
 			partial = lines.pop() ?? "";
-			if (child !== this.#child) return;
-			for (const line of lines) this.#waiting.shift()?.resolve(line);
-			this.#watch();
+			for (const line of lines) if (child === this.#child) this.#receive(child, line);
 		});
 		child.on("error", (cause) => this.#lose(child, cause));
 		child.on("close", (status, signal) => this.#lose(child, new Error(`the checker ended with ${signal ?? `status ${status}`}`)));
@@ -92,6 +85,14 @@ export class Checker {
 			(handle as { unref?(): void } | null)?.unref?.(); // Bun's pipes have none
 		}
 		return (this.#child = child);
+	}
+
+	#receive(child: Child, line: string): void {
+		const verdict = parse(line);
+		// After a stray line, each reply would go to the wrong call.
+		if (!verdict) return this.#lose(child, new Error("the checker's reply is not a verdict"));
+		this.#waiting.shift()?.resolve(verdict);
+		this.#watch();
 	}
 
 	/** Gives the oldest request its time, or lets the harness exit if there is none. */
@@ -106,14 +107,14 @@ export class Checker {
 		const [child, oldest] = [this.#child, this.#waiting[0]];
 		if (!child || !oldest) return;
 		oldest.retried = true;
-		child.kill("SIGKILL");
 		this.#lose(child, new Error(`the checker gave no answer within ${PERIMETER.timeoutMs} ms`));
 	}
 
-	/** Hands a dead child's requests to a new one. The oldest may have killed it, and gets one more try. */
+	/** Ends a failed child and hands its requests to a new one. The oldest may be the cause, and gets one more try. */
 	#lose(child: Child, cause: Error): void {
 		if (child !== this.#child) return;
 		this.#child = undefined;
+		if (child.pid) child.kill("SIGKILL");
 		const oldest = this.#waiting[0];
 		if (oldest?.retried) this.#waiting.shift()?.reject(cause);
 		else if (oldest) oldest.retried = true;
@@ -123,6 +124,16 @@ export class Checker {
 			for (const request of this.#waiting.splice(0)) request.reject(cause);
 		}
 		this.#watch();
+	}
+}
+
+function parse(line: string): Verdict | undefined {
+	if (line === "{}") return {};
+	try {
+		const verdict: Verdict = JSON.parse(line);
+		return verdict.decision && verdict.reason ? verdict : undefined;
+	} catch {
+		return undefined;
 	}
 }
 

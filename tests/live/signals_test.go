@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/perimeter/perimeter/internal/verify/driver"
 	"github.com/perimeter/perimeter/internal/verify/mock"
@@ -45,5 +46,27 @@ func TestSignalsFireOnce(t *testing.T) {
 		if want := []string{"busy", "idle", "turn-end", "idle", "session-end"}; !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	})
+}
+
+// Claude, Copilot and Gemini fire none of their events then.
+func TestInterruptSignalsIdle(t *testing.T) {
+	each(t, []*driver.Driver{driver.Codex, driver.Grok, driver.OpenCode, driver.Pi}, func(t *testing.T, l *lab, d *driver.Driver) {
+		root, notes := l.repo("repo", map[string]string{"policy.yaml": signalPolicy}), l.dir+"/notes"
+		launch := l.install(d, root+"/policy.yaml", "p", root, "--var", "NOTES="+notes)
+		launch.Trust = true
+		term := l.open(d, launch, d.Shell("touch started; sleep 300"))
+		eventually(t, "the call", func() bool { return exists(root, "started") })
+		switch d {
+		case driver.Grok:
+			term.press("C-c")
+		case driver.OpenCode:
+			term.press("Escape") // the first only asks
+			time.Sleep(300 * time.Millisecond)
+			fallthrough
+		default:
+			term.press("Escape")
+		}
+		eventually(t, "the idle signal", func() bool { return strings.Contains(contents(notes), "idle") })
 	})
 }

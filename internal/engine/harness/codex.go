@@ -29,6 +29,7 @@ var codex = Harness{
 		{"SessionStart", SessionStart},
 		{"UserPromptSubmit", Busy},
 		{"Stop", TurnEnd | Idle},
+		{"Interrupt", Idle},
 		{"SessionEnd", Idle | SessionEnd},
 	},
 	Reply: Dialect{Deny: denyClaude},

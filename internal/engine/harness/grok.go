@@ -30,6 +30,8 @@ var grok = Harness{
 		{"SessionStart", SessionStart},
 		{"UserPromptSubmit", Busy},
 		{"Stop", TurnEnd | Idle},
+		{"StopFailure", Idle},
+		{"StopCancelled", Idle},
 		{"SessionEnd", Idle | SessionEnd},
 	},
 	Reply: Dialect{Deny: func(message string) Reply { return denyByDecision(shorten(message, grokReasonLimit)) }},
