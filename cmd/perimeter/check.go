@@ -28,12 +28,8 @@ func checkCommand() *cobra.Command {
 			if _, help := flags["help"]; help {
 				return cmd.Help()
 			}
-			in, out, errOut := cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
-			file, err := loadForCheck(flags)
-			if err != nil {
-				return &exitError{status: engine.Refuse(err, args, in, out, errOut)}
-			}
-			return &exitError{status: engine.Run(file.Compiled, args, in, out, errOut)}
+			load := policy.Live(func() (*policy.File, error) { return loadForCheck(flags) })
+			return &exitError{status: engine.RunLive(load, args, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr())}
 		},
 	}
 }

@@ -29,21 +29,28 @@ func Main(p *Policy) {
 // is answered as the profile's on_error says. If the verdict is not in by
 // a deadline, Run gives that answer and ends the process.
 func Run(p *Policy, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	return newChecker(p, nil, stdin, stdout, stderr).run(args)
+	return newChecker(p, stdin, stdout, stderr).run(args)
 }
 
-// Refuse is [Run] for a policy that could not be loaded. Each call is denied
-// with the cause, unless args hold [OnErrorFlag] with the value allow.
-func Refuse(cause error, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	return newChecker(&Policy{}, cause, stdin, stdout, stderr).run(args)
+// RunLive is [Run] for a policy that is loaded before each call. While it does
+// not load, calls are denied with the cause, unless args hold [OnErrorFlag]
+// with the value allow.
+func RunLive(load func() (*Policy, error), args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	c := newChecker(nil, stdin, stdout, stderr)
+	c.load = load
+	return c.run(args)
 }
 
 // checker is one run of the checker.
 type checker struct {
 	options
-	policy   *Policy
-	profile  *rules.Profile
-	broken   error // why no call can be judged
+	misuse error // of the command line
+
+	load    func() (*Policy, error) // nil if the policy is fixed
+	policy  *Policy
+	profile *rules.Profile
+	broken  error // why no call can be judged
+
 	world    shell.World
 	deadline time.Duration
 	exit     func(status int)
@@ -52,24 +59,22 @@ type checker struct {
 	stdout, stderr io.Writer
 }
 
-func newChecker(p *Policy, broken error, stdin io.Reader, stdout, stderr io.Writer) *checker {
+func newChecker(p *Policy, stdin io.Reader, stdout, stderr io.Writer) *checker {
 	return &checker{
-		policy: p, broken: broken, world: shell.Machine{}, deadline: deadline, exit: os.Exit,
+		policy: p, world: shell.Machine{}, deadline: deadline, exit: os.Exit,
 		stdin: stdin, stdout: stdout, stderr: stderr,
 	}
 }
 
 func (c *checker) run(args []string) int {
-	var misuse error
-	c.options, misuse = parseOptions(args)
-	if errors.Is(misuse, flag.ErrHelp) {
+	c.options, c.misuse = parseOptions(args)
+	if errors.Is(c.misuse, flag.ErrHelp) {
 		write(c.stdout, Usage)
 		return 0
 	}
 	c.chooseProfile()
-	c.broken = cmp.Or(c.broken, misuse)
-	if misuse != nil && c.profile.OnError == rules.Allow {
-		fmt.Fprintf(c.stderr, "perimeter-check: %v; the call was not judged (see --help)\n", misuse)
+	if c.misuse != nil && c.profile.OnError == rules.Allow {
+		fmt.Fprintf(c.stderr, "perimeter-check: %v; the call was not judged (see --help)\n", c.misuse)
 	}
 
 	switch {
@@ -110,8 +115,16 @@ func within[T any](limit time.Duration, work func() T) (result T, inTime bool) {
 	}
 }
 
-// chooseProfile finds the profile. Without one, a stand-in fails every call.
+// chooseProfile loads a live policy and finds the profile. Without one, a
+// stand-in fails every call.
 func (c *checker) chooseProfile() {
+	c.broken = c.misuse
+	if c.load != nil {
+		var err error
+		if c.policy, err = c.load(); err != nil {
+			c.policy, c.broken = &Policy{}, err
+		}
+	}
 	if c.profile = c.policy.Rules.Profile(c.options.profile); c.profile != nil {
 		return
 	}

@@ -231,7 +231,7 @@ func TestBrokenPolicy(t *testing.T) {
 	newBench(t)
 	refuse := func(args ...string) string {
 		var out strings.Builder
-		Refuse(errors.New("perimeter.yaml:3:1: bad\n  key"), args, strings.NewReader(bash("ls")), &out, &out)
+		RunLive(func() (*Policy, error) { return nil, errors.New("perimeter.yaml:3:1: bad\n  key") }, args, strings.NewReader(bash("ls")), &out, &out)
 		return out.String()
 	}
 	if got := refuse("--harness=gemini"); !strings.Contains(got, "[guard-unavailable]") || !strings.Contains(got, "perimeter.yaml:3:1: bad key") {
@@ -257,7 +257,7 @@ func TestPanic(t *testing.T) {
 	b := newBench(t)
 	for profile, want := range map[string]int{"lax": 0, "strict": 2} {
 		var out strings.Builder
-		c := newChecker(b.policy, nil, strings.NewReader(bash("cat a")), &out, &out)
+		c := newChecker(b.policy, strings.NewReader(bash("cat a")), &out, &out)
 		c.world = faultyWorld{fault: func() { panic("boom") }}
 		if exit := c.run([]string{"--profile", profile}); exit != want || strings.Contains(out.String(), "boom") != (want == 2) {
 			t.Errorf("%s: exit %d with %q", profile, exit, &out)
@@ -270,7 +270,7 @@ func TestDeadline(t *testing.T) {
 	for profile, want := range map[string]string{"lax": "", "strict": `{"decision":"deny","reason":"[guard-unavailable] This call could not be checked: no verdict within 200ms"}` + "\n"} {
 		var out strings.Builder
 		exited := make(chan int)
-		c := newChecker(b.policy, nil, strings.NewReader(bash("cat a", `"hookEventName":"x"`)), &out, io.Discard)
+		c := newChecker(b.policy, strings.NewReader(bash("cat a", `"hookEventName":"x"`)), &out, io.Discard)
 		c.deadline, c.exit = 200*time.Millisecond, func(int) { close(exited) }
 		c.world = faultyWorld{fault: func() { <-exited }}
 		if c.run([]string{"--profile", profile, "--harness=claude"}); out.String() != want {

@@ -9,9 +9,6 @@ import (
 
 // runServer answers each line of input, a payload, with one line of output,
 // in order, until the input ends. An allowed call is answered with {}.
-//
-// If the policy is broken it ends after one reply, so that the next start
-// reads the policy again.
 func (c *checker) runServer() {
 	in := bufio.NewReaderSize(c.stdin, 64<<10)
 	send := func(reply harness.Reply) { write(c.stdout, cmp.Or(reply.Stdout, "{}\n")) }
@@ -20,9 +17,7 @@ func (c *checker) runServer() {
 		if err != nil {
 			return
 		}
+		c.chooseProfile()
 		c.answer(func() (*harness.Payload, error) { return c.decode(line) }, send)
-		if c.broken != nil {
-			return
-		}
 	}
 }
