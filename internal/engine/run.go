@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/perimeter/perimeter/internal/engine/harness"
+	_ "github.com/perimeter/perimeter/internal/engine/headroom" // for a quicker start
 	"github.com/perimeter/perimeter/internal/engine/rules"
 	"github.com/perimeter/perimeter/internal/engine/shell"
 )
