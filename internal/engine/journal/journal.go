@@ -62,7 +62,13 @@ func Append(home string, e Entry) error {
 	if e.Time.IsZero() {
 		e.Time = time.Now().UTC()
 	}
-	e.Input, e.Message = Mask(clip(e.Input, 4*maxText)), Mask(clip(e.Message, 4*maxText))
+	// A rule's message often speaks of secrets, which would wake the masks, but
+	// it can quote one only from the input.
+	masked := Mask(clip(e.Input, 4*maxText))
+	if masked != e.Input || e.Action == Failure {
+		e.Message = Mask(clip(e.Message, 4*maxText))
+	}
+	e.Input = masked
 	for _, text := range [...]*string{&e.Input, &e.Message, &e.Tool, &e.Dir, &e.Session} {
 		*text = clip(*text, maxText)
 	}
