@@ -242,13 +242,13 @@ var Resident = class {
 
 // adapters:supervise-pi.ts
 var CHANNEL = "perimeter:supervision";
+var message = (content, display) => ({ customType: "perimeter", content, display });
 function supervise(pi) {
   const loaded = enlist(pi);
   if (!loaded) return;
   let resident;
   let session;
   const ask = async (request) => await resident?.ask({ ...request, session, loaded }) ?? {};
-  const message = (content, display) => ({ customType: "perimeter", content, display });
   function deliver2(op, text) {
     if (op === "wake") return pi.sendUserMessage(text, { deliverAs: "followUp" });
     return pi.sendMessage(message(text, true), { triggerTurn: false });
@@ -310,7 +310,7 @@ function perimeter(pi) {
   });
   pi.on("session_start", (_, ctx) => {
     const { hasUI, ui } = ctx;
-    checker.open((message) => hasUI ? ui.notify(message, "error") : console.error(message));
+    checker.open((message2) => hasUI ? ui.notify(message2, "error") : console.error(message2));
     if (PERIMETER.remove) pi.setActiveTools(pi.getActiveTools().filter((name) => !PERIMETER.remove?.includes(name)));
   });
   pi.on("agent_start", (_, ctx) => void signal("agent_start", ctx));

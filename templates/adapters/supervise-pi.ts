@@ -31,13 +31,14 @@ export interface SupervisedPi {
 
 const CHANNEL = "perimeter:supervision";
 
+const message = (content: string, display: boolean) => ({ customType: "perimeter", content, display });
+
 export function supervise(pi: SupervisedPi): void {
 	const loaded = enlist(pi);
 	if (!loaded) return;
 	let resident: Resident | undefined;
 	let session: string | undefined;
 	const ask = async (request: Packet): Promise<Packet> => (await resident?.ask({ ...request, session, loaded })) ?? {};
-	const message = (content: string, display: boolean) => ({ customType: "perimeter", content, display });
 
 	function deliver(op: string, text: string): unknown {
 		if (op === "wake") return pi.sendUserMessage(text, { deliverAs: "followUp" });
