@@ -3,7 +3,6 @@ package policy
 import (
 	"encoding/json"
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -84,30 +83,33 @@ var profileName = form[string]{text.schema, func(l *loader, n *node) string {
 	return n.text
 }}
 
-// reference is a value that a policy gives by name, and link fills in.
-type reference[T any] struct {
-	name  *node
-	value *T
+// references are the values that a policy gives by name, and link fills in.
+// All uses of one name share one value.
+type references[T any] struct {
+	uses   []*node
+	values map[string]*T
 }
 
-// named is the name of a T. All uses of one name share one value.
-func named[T any](references func(*loader) *[]reference[T]) form[*T] {
+// named is the name of a T.
+func named[T any](in func(*loader) *references[T]) form[*T] {
 	return form[*T]{text.schema, func(l *loader, n *node) *T {
 		if located.read(l, n) == nil {
 			return nil
 		}
-		all, value := references(l), new(T)
-		if i := slices.IndexFunc(*all, func(r reference[T]) bool { return r.name.text == n.text }); i >= 0 {
-			value = (*all)[i].value
+		r := in(l)
+		if r.uses = append(r.uses, n); r.values == nil {
+			r.values = map[string]*T{}
 		}
-		*all = append(*all, reference[T]{n, value})
-		return value
+		if r.values[n.text] == nil {
+			r.values[n.text] = new(T)
+		}
+		return r.values[n.text]
 	}}
 }
 
 var (
-	scopeRef = named(func(l *loader) *[]reference[rules.Scope] { return &l.scopeUses })
-	ruleRef  = named(func(l *loader) *[]reference[rules.Rule] { return &l.ruleUses })
+	scopeRef = named(func(l *loader) *references[rules.Scope] { return &l.scopeUses })
+	ruleRef  = named(func(l *loader) *references[rules.Rule] { return &l.ruleUses })
 )
 
 var scopeForm = func() (self form[rules.Scope]) {

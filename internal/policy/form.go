@@ -174,6 +174,9 @@ func object[T any](what string, bind func(*T) []key) form[T] {
 				keys[i].read(l, p.value)
 				continue
 			}
+			if l.mistakes >= maxReported {
+				return value
+			}
 			misspelt[nearest(p.key.text, names)] = true
 			l.report(p.key, Suggest(p.key.text, names), "unknown key %q in %s", p.key.text, what)
 		}

@@ -32,8 +32,8 @@ type loader struct {
 	variables   []string
 	isVariable  map[string]bool
 	profileUses []*node
-	scopeUses   []reference[rules.Scope]
-	ruleUses    []reference[rules.Rule]
+	scopeUses   references[rules.Scope]
+	ruleUses    references[rules.Rule]
 	listed      map[string]bool // rules that a profile has
 }
 
@@ -139,13 +139,13 @@ func (l *loader) link(d *document) *File {
 }
 
 // fill gives each reference the value that a table has under its name.
-func fill[T, E any](l *loader, what string, references []reference[T], table []entry[E], value func(string, *E) T) {
+func fill[T, E any](l *loader, what string, r references[T], table []entry[E], value func(string, *E) T) {
 	byName, names := index(table)
-	for _, r := range references {
-		if found := byName[r.name.text]; found != nil {
-			*r.value = value(r.name.text, found)
+	for _, use := range r.uses {
+		if found := byName[use.text]; found != nil {
+			*r.values[use.text] = value(use.text, found)
 		} else {
-			l.reportError(r.name, unknown(what, r.name.text, names))
+			l.reportError(use, unknown(what, use.text, names))
 		}
 	}
 }
@@ -201,7 +201,7 @@ func (l *loader) linkVars(table []entry[string]) (vars []rules.Var) {
 
 func (l *loader) linkProfiles(d *document) (profiles []rules.Profile) {
 	drafts, known := index(d.rules)
-	groups := map[string][]string{}
+	groups, builtIn := map[string][]string{}, Packs()
 	packs := slices.Sorted(maps.Keys(l.packs))
 	for _, source := range packs {
 		p := l.packs[source]
@@ -221,7 +221,7 @@ func (l *loader) linkProfiles(d *document) (profiles []rules.Profile) {
 			case isPack:
 			case drafts[name.text] != nil:
 				group = []string{name.text}
-			case slices.Contains(Packs(), name.text):
+			case slices.Contains(builtIn, name.text):
 				l.report(name, "add it under 'use'", "the policy does not use the pack %q", name.text)
 			default:
 				l.reportError(name, unknown("rule", name.text, known))

@@ -200,6 +200,7 @@ func TestLimits(t *testing.T) {
 		"braces":     {chain(9999, "rules:", "  THIS: {read: 'THIS"+strings.Repeat("{a,b}", 8)+"'}"), "braces expanded"},
 		"nesting":    {strings.Repeat("[", 1<<20), "max depth"},
 		"scopes":     {chain(0, "scopes: {s: "+strings.Repeat("{any: ", 999)+"{has: a}"+strings.Repeat("}", 1000), ""), "nest"},
+		"values":     {"a: [" + strings.Repeat("a,", 1<<20) + "]", "values"},
 		"size":       {strings.Repeat("# comment\n", 1<<19), "larger than 4 MiB"},
 	} {
 		if d := firstMistake(t, c.text); !strings.Contains(d.Message, c.problem) {

@@ -51,13 +51,13 @@ func Suggest(word string, known []string) string {
 
 // nearest returns the known word that word may be a slip for, or "".
 func nearest(word string, known []string) (near string) {
-	const longestName = 100
+	const longestName, mostNames = 100, 2000
 	if len(word) > longestName {
 		return ""
 	}
 	word = strings.ToLower(word)
 	least := 2 + len(word)/4
-	for _, candidate := range known {
+	for _, candidate := range known[:min(len(known), mostNames)] {
 		if len(candidate) > longestName {
 			continue
 		}

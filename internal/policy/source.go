@@ -18,8 +18,12 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// maxFileSize is the limit on one policy file.
-const maxFileSize = 4 << 20
+// The limits on one policy file. The parser takes some hundred bytes for each
+// value, however short it is.
+const (
+	maxFileSize = 4 << 20
+	maxValues   = 150_000
+)
 
 // source is the text of one file of a policy.
 type source struct {
@@ -62,6 +66,14 @@ func (l *loader) parse(name string, data []byte) *node {
 	}
 	src.text = string(data)
 	if !l.checkCharacters(src) {
+		return nil
+	}
+	values := 0
+	for _, before := range []string{",", ": ", "- "} {
+		values += strings.Count(src.text, before)
+	}
+	if values > maxValues {
+		l.report(src.at(0), "use globs in place of long lists", "the file has more than %d values", maxValues)
 		return nil
 	}
 

@@ -70,6 +70,18 @@ func sameClauses(a, b *rule) bool {
 	return slices.Equal(a.clauses, b.clauses) || within(a.clauses, b.clauses) && within(b.clauses, a.clauses)
 }
 
+// family is the same for any two clauses of which one covers the other, unless
+// that one's is [anyFamily]. It spares comparing each with each.
+func (c clause) family() string {
+	first, _, _ := strings.Cut(c.text, " ")
+	if c.kind == toolStem || isSpecial(first) {
+		return anyFamily
+	}
+	return path.Base(first)
+}
+
+const anyFamily = "*"
+
 // covers reports whether c surely matches all that other does.
 func (c clause) covers(other clause) bool {
 	switch {

@@ -108,7 +108,8 @@ func (r *Report) Looser() bool {
 // Compare reports what changed from one policy to another. Changes to the
 // whole policy come first, then each profile's, the looser ones first.
 func Compare(before, after *policy.File) *Report {
-	r := &Report{Changes: sortChanges(compareShared(before, after)), Examples: []Flip{}}
+	shared := compareShared(before, after)
+	r := &Report{Changes: sortChanges(shared), Examples: []Flip{}}
 	for i := range before.Compiled.Rules.Profiles {
 		old := &before.Compiled.Rules.Profiles[i]
 		current := after.Compiled.Rules.Profile(old.Name)
@@ -116,8 +117,10 @@ func Compare(before, after *policy.File) *Report {
 			r.Changes = append(r.Changes, Change{Direction: Looser, Profile: old.Name, What: "the profile is gone"})
 			continue
 		}
-		r.Changes = append(r.Changes, sortChanges(compareProfiles(newSide(before, old), newSide(after, current)))...)
-		r.Examples = append(r.Examples, flippedExamples(before, after, old, current)...)
+		changes := sortChanges(compareProfiles(newSide(before, old), newSide(after, current)))
+		if r.Changes = append(r.Changes, changes...); len(shared)+len(changes) > 0 {
+			r.Examples = append(r.Examples, flippedExamples(before, after, old, current)...)
+		}
 	}
 	for _, added := range after.Compiled.Rules.Profiles {
 		if before.Compiled.Rules.Profile(added.Name) == nil {

@@ -13,9 +13,10 @@ import (
 
 // side is one profile of one policy.
 type side struct {
-	profile *rules.Profile
-	rules   []*rule
-	byName  map[string]*rule
+	profile  *rules.Profile
+	rules    []*rule
+	byName   map[string]*rule
+	byFamily map[string][]*rule // in order
 }
 
 // rule is a rule with its place in a profile and each thing that it matches.
@@ -30,12 +31,27 @@ func newSide(file *policy.File, profile *rules.Profile) *side {
 	for _, r := range file.Rules {
 		guardsPolicy[r.Name] = r.GuardsPolicy
 	}
-	s := &side{profile: profile, byName: map[string]*rule{}}
+	s := &side{profile: profile, byName: map[string]*rule{}, byFamily: map[string][]*rule{}}
 	for i, compiled := range profile.Rules {
 		r := &rule{compiled, i, clausesOf(compiled, guardsPolicy[compiled.Name])}
 		s.rules, s.byName[r.Name] = append(s.rules, r), r
+		for _, c := range r.clauses {
+			if family := s.byFamily[c.family()]; len(family) == 0 || family[len(family)-1] != r {
+				s.byFamily[c.family()] = append(family, r)
+			}
+		}
 	}
 	return s
+}
+
+// first returns the first rule that serves, of those that may cover a clause.
+func (s *side) first(c clause, serves func(*rule) bool) (found *rule) {
+	for _, family := range [][]*rule{s.byFamily[c.family()], s.byFamily[anyFamily]} {
+		if i := slices.IndexFunc(family, serves); i >= 0 && (found == nil || family[i].index < found.index) {
+			found = family[i]
+		}
+	}
+	return found
 }
 
 // A gap is a way in which one side may be less strict than the other. It is
@@ -102,10 +118,7 @@ func (s *side) matchAll(r *rule, c clause) *rule {
 	if namesake := s.byName[r.Name]; serves(namesake) {
 		return namesake
 	}
-	if i := slices.IndexFunc(s.rules, serves); i >= 0 {
-		return s.rules[i]
-	}
-	return nil
+	return s.first(c, serves)
 }
 
 // overtakenBy returns a rule of s whose effects a weaker rule of the other
@@ -116,9 +129,9 @@ func (s *side) overtakenBy(weak *rule, proofs []proof) *rule {
 	}
 	for _, c := range weak.clauses {
 		// What this rule of s took never came to the ones after it.
-		taker := slices.IndexFunc(s.rules, func(r *rule) bool { return r.matchesAll(weak, c) })
+		taker := s.first(c, func(r *rule) bool { return r.matchesAll(weak, c) })
 		for _, p := range proofs {
-			if taker >= 0 && p.rule.index > taker {
+			if taker != nil && p.rule.index > taker.index {
 				break
 			}
 			if weak.index < p.by.index && weak.Action < p.rule.Action && c.overlaps(p.clause) {
