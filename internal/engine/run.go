@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/term"
+
 	"github.com/perimeter/perimeter/internal/engine/harness"
 	_ "github.com/perimeter/perimeter/internal/engine/headroom" // for a quicker start
 	"github.com/perimeter/perimeter/internal/engine/rules"
@@ -84,6 +86,9 @@ func (c *checker) run(args []string) int {
 	case c.event != "":
 		c.runSignals()
 		return 0
+	case !c.direct && c.registered() == "" && isTerminal(c.stdin):
+		write(c.stderr, Usage)
+		return 2
 	case c.serve:
 		c.runServer()
 		return 0
@@ -95,6 +100,11 @@ func (c *checker) run(args []string) int {
 		exit = reply.Exit
 	})
 	return exit
+}
+
+func isTerminal(r io.Reader) bool {
+	file, ok := r.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 // write prints text. If nobody is reading, there is nobody to tell.

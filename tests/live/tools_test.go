@@ -172,3 +172,23 @@ func TestOpenCodeTellsMCPFromPluginTools(t *testing.T) {
 		wantText(t, "the plugin tool's result", seen.Output(1), "[no-tasks]")
 	})
 }
+
+func TestAsk(t *testing.T) {
+	const policy = "{version: 1, profiles: {p: {rules: [r]}}, rules: {r: {run: [touch], action: ask, message: Sure.}}}"
+	each(t, []*driver.Driver{driver.Claude, driver.Pi}, func(t *testing.T, l *lab, d *driver.Driver) {
+		root := l.repo("repo", map[string]string{"policy.yaml": policy})
+		launch := l.install(d, root+"/policy.yaml", "p", root)
+		wantText(t, "the result with nobody to ask", l.run(d, launch, d.Shell("touch asked")).Output(0), "[r] Sure.")
+
+		launch.Trust = true
+		term := l.open(d, launch, d.Shell("touch asked"))
+		eventually(t, "the question", func() bool { return strings.Contains(term.screen(), "[r] Sure.") })
+		if exists(root, "asked") {
+			t.Fatal("the call ran unasked")
+		}
+		eventually(t, "the approved call", func() bool {
+			term.press("Enter")
+			return exists(root, "asked")
+		})
+	})
+}

@@ -19,6 +19,10 @@ func (h *Harness) SetByFile(name string, dirs []string, w shell.World) bool {
 	}
 	for _, dir := range dirs {
 		for _, file := range h.envFiles(dir, w) {
+			// A secrets manager may serve .env as a pipe, which reading would wait on.
+			if info, err := w.Lstat(shell.Resolve(w, file)); err != nil || !info.Mode().IsRegular() {
+				continue
+			}
 			if data, err := w.ReadFile(file); err == nil && sets(file, string(data), name) {
 				return true
 			}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -149,6 +150,16 @@ func TestCutOffInputIsNeverTakenAsWhole(t *testing.T) {
 			t.Fatalf("%s is taken for %q", input[:cut], call.Command)
 		}
 	})
+}
+
+func TestSetByFileLeavesAPipeAlone(t *testing.T) {
+	dir := t.TempDir()
+	if err := syscall.Mkfifo(dir+"/.env", 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if opencode.SetByFile("OPEN", []string{dir}, shell.Machine{}) {
+		t.Error("a pipe counts as setting it")
+	}
 }
 
 func TestSetByFile(t *testing.T) {

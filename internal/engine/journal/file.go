@@ -9,28 +9,28 @@ import (
 	"time"
 )
 
-// openCurrent opens and locks the current log, with room for more bytes, and
+// openCurrent opens and locks the current log, with room for a line, and
 // returns its size. A full log becomes the previous one.
-func openCurrent(home string, more int) (*os.File, int64, error) {
+func openCurrent(home string) (file *os.File, size int64, locked bool, err error) {
 	path := Path(home)
 	for {
 		file, locked, err := OpenLocked(path, os.O_APPEND)
 		if err != nil {
-			return nil, 0, err
+			return nil, 0, false, err
 		}
 		info, err := file.Stat()
 		if err != nil {
-			return nil, 0, errors.Join(err, file.Close())
+			return nil, 0, false, errors.Join(err, file.Close())
 		}
-		if !locked || info.Size()+int64(more) <= maxFile {
-			return file, info.Size(), nil
+		if !locked || info.Size()+maxLine <= maxFile {
+			return file, info.Size(), locked, nil
 		}
 		// Another writer may have moved it while this one waited for the lock.
 		if now, statErr := os.Stat(path); statErr == nil && os.SameFile(info, now) {
 			err = os.Rename(path, previousPath(home))
 		}
 		if err := errors.Join(err, file.Close()); err != nil {
-			return nil, 0, err
+			return nil, 0, false, err
 		}
 	}
 }

@@ -5,12 +5,14 @@ package journal
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -46,8 +48,9 @@ type Entry struct {
 }
 
 const (
-	maxFile = 4 << 20 // there are two: the current and the previous
-	maxText = 2 << 10 // of each field
+	maxFile = 4 << 20      // there are two: the current and the previous
+	maxText = 2 << 10      // of each field
+	maxLine = 64 * maxText // even if every byte needs an escape
 )
 
 // Path returns the current log file under perimeter's state directory.
@@ -55,8 +58,8 @@ func Path(home string) string { return filepath.Join(home, "log", "current.jsonl
 
 func previousPath(home string) string { return filepath.Join(home, "log", "previous.jsonl") }
 
-// Append masks credentials in an entry and adds it to the log, unless another
-// guard has just logged the same call.
+// Append masks credentials in an entry and adds it to the log. Of two guards'
+// entries for one call, only the one that says more is kept.
 func Append(home string, e Entry) error {
 	e.Version = Version
 	if e.Time.IsZero() {
@@ -72,9 +75,8 @@ func Append(home string, e Entry) error {
 	for _, text := range [...]*string{&e.Input, &e.Message, &e.Tool, &e.Dir, &e.Session} {
 		*text = clip(*text, maxText)
 	}
-	line := e.encode()
 
-	file, size, err := openCurrent(home, len(line))
+	file, size, locked, err := openCurrent(home)
 	if err != nil {
 		return err
 	}
@@ -83,40 +85,51 @@ func Append(home string, e Entry) error {
 	if _, err := file.ReadAt(tail, size-int64(len(tail))); err != nil {
 		return err
 	}
-	if e.repeats(tail) {
-		return nil
+	var text []byte
+	if old, start, end := e.twin(tail); old != nil {
+		if !e.outranks(old) || !locked {
+			return nil
+		}
+		e.Task, text = cmp.Or(e.Task, old.Task), tail[end:]
+		if err := file.Truncate(size - int64(len(tail)-start)); err != nil {
+			return err
+		}
 	}
 	if len(tail) > 0 && tail[len(tail)-1] != '\n' {
-		line = append([]byte{'\n'}, line...) // a full disk cut the last line short
+		text = append(text, '\n') // a full disk cut the last line short
 	}
-	_, err = file.Write(line)
+	line, _ := json.Marshal(e) // strings and a valid time always encode
+	_, err = file.Write(append(append(text, line...), '\n'))
 	return err
 }
 
-func (e *Entry) encode() []byte {
-	line, _ := json.Marshal(e) // strings and a valid time always encode
-	return append(line, '\n')
-}
-
 const (
-	tailSize = 16 << 10        // how far back a repeat is looked for
+	tailSize = 16 << 10        // how far back a twin is looked for
 	sameCall = 3 * time.Second // how far apart two guards judge one call
 )
 
-// repeats reports whether the end of the log already has the entry's call.
-func (e *Entry) repeats(tail []byte) bool {
-	if e.Call == "" {
-		return false
-	}
+// twin finds another guard's entry for the same call, and its place in tail.
+func (e *Entry) twin(tail []byte) (old *Entry, start, end int) {
 	for line := range bytes.Lines(tail) {
-		var old Entry
-		if bytes.Contains(line, []byte(e.Call)) && json.Unmarshal(line, &old) == nil &&
-			old.Call == e.Call && (old.Action == e.Action || old.Action == "deny" && e.Action != Failure) &&
+		start, end = end, end+len(line)
+		if e.Call == "" || !bytes.Contains(line, []byte(e.Call)) || line[len(line)-1] != '\n' {
+			continue
+		}
+		old = &Entry{}
+		if json.Unmarshal(line, old) == nil && old.Call == e.Call && (old.Action == Failure) == (e.Action == Failure) &&
 			(e.Guard == "" || e.Guard != old.Guard) && e.Time.Sub(old.Time) < sameCall {
-			return true
+			return old, start, end
 		}
 	}
-	return false
+	return nil, 0, 0
+}
+
+// outranks reports whether an entry says more than its twin: a stricter
+// action, or else the task.
+func (e *Entry) outranks(old *Entry) bool {
+	actions := []string{"log", "ask", "deny"}
+	stricter := slices.Index(actions, e.Action) - slices.Index(actions, old.Action)
+	return stricter > 0 || stricter == 0 && old.Task == "" && e.Task != ""
 }
 
 func clip(text string, limit int) string {

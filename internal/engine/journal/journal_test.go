@@ -3,10 +3,13 @@ package journal
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
+
+	"pgregory.net/rapid"
 )
 
 func mustAppend(t *testing.T, home string, e Entry) {
@@ -91,14 +94,21 @@ func TestHeldLockDoesNotStopAWriter(t *testing.T) {
 	}
 }
 
-func TestStricterVerdictIsNotTakenForARepeat(t *testing.T) {
-	home := t.TempDir()
-	for _, action := range []string{"log", "log", "deny", "ask", "deny", Failure} {
-		mustAppend(t, home, Entry{Action: action, Call: "c"})
-	}
-	if e := mustRead(t, home); len(e) != 3 || e[1].Action != "deny" || e[2].Action != Failure {
-		t.Errorf("got %+v", e)
-	}
+func TestOneCallKeepsTheEntryThatSaysMost(t *testing.T) {
+	twins := []Entry{{Action: "log"}, {Action: "ask"}, {Action: "deny"}, {Action: "deny", Task: "t"}}
+	rapid.Check(t, func(r *rapid.T) {
+		home := t.TempDir()
+		for _, e := range rapid.Permutation(twins).Draw(r, "order") {
+			e.Call = "call"
+			mustAppend(t, home, e)
+			mustAppend(t, home, Entry{Action: Failure})
+		}
+		all := mustRead(t, home)
+		kept := slices.DeleteFunc(slices.Clone(all), func(e Entry) bool { return e.Call == "" })
+		if len(all) != len(twins)+1 || len(kept) != 1 || kept[0].Action != "deny" || kept[0].Task != "t" {
+			r.Errorf("got %+v", all)
+		}
+	})
 }
 
 func TestCredentialsStayOutOfEveryField(t *testing.T) {
