@@ -120,7 +120,7 @@ func TestSideDoors(t *testing.T) {
 }
 
 func TestOnlyTheLaunchOpensAnEscape(t *testing.T) {
-	each(t, []*driver.Driver{driver.Claude, driver.Codex, driver.Gemini, driver.OpenCode}, func(t *testing.T, l *lab, d *driver.Driver) {
+	each(t, []*driver.Driver{driver.Claude, driver.Codex, driver.Gemini}, func(t *testing.T, l *lab, d *driver.Driver) {
 		root, policy := l.sideDoors(nil)
 		launch := l.install(d, policy, "p", root)
 		read := d.Read(root + "/sub/deep/secret key.txt")

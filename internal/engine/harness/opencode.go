@@ -7,7 +7,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/perimeter/perimeter/internal/engine/rules"
-	"github.com/perimeter/perimeter/internal/engine/shell"
 )
 
 // OpenCode's payload comes from perimeter's plugin: the hook's input and
@@ -36,11 +35,10 @@ var opencode = Harness{
 	},
 	Reply: Dialect{Deny: denyAdapter},
 
-	sent:     func(payload object) bool { return payload.has("input") && payload.has("output") },
-	decode:   decodeOpenCode,
-	isMCP:    isOpenCodeMCP,
-	respell:  access.literal,
-	envFiles: func(dir string, _ shell.World) []string { return []string{dir + "/.env", dir + "/.env.local"} }, // Bun loads them
+	sent:    func(payload object) bool { return payload.has("input") && payload.has("output") },
+	decode:  decodeOpenCode,
+	isMCP:   isOpenCodeMCP,
+	respell: access.literal,
 }
 
 func decodeOpenCode(payload object, p *Payload) {

@@ -157,7 +157,7 @@ func TestSetByFileLeavesAPipeAlone(t *testing.T) {
 	if err := syscall.Mkfifo(dir+"/.env", 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if opencode.SetByFile("OPEN", []string{dir}, shell.Machine{}) {
+	if gemini.SetByFile("OPEN", []string{dir}, shell.Machine{}) {
 		t.Error("a pipe counts as setting it")
 	}
 }
