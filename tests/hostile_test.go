@@ -47,11 +47,11 @@ func (m badHost) judge(script, profile string, stdin io.Reader) (string, *os.Pro
 	return "allow", cmd.ProcessState
 }
 
-func (m badHost) want(want, script, profile, dir, command string) {
+func (m badHost) want(want, script, dir, command string) {
 	m.Helper()
 	payload := claudePayload(m.path(dir), "Bash", map[string]string{"command": command})
-	if got, _ := m.judge(script, profile, bytes.NewReader(payload)); got != want {
-		m.Errorf("%s, after %q: %q gives %s, want %s", profile, script, command, got, want)
+	if got, _ := m.judge(script, "worker", bytes.NewReader(payload)); got != want {
+		m.Errorf("after %q: %q gives %s, want %s", script, command, got, want)
 	}
 }
 
@@ -85,9 +85,9 @@ func nowhereToLog(m badHost) {
 		log + `mkdir "$file"`,  // not a file
 		log + `mkfifo "$file"`, // nobody reads it
 	} {
-		m.want("allow", script, "worker", "task", "ls ~ && echo hi > notes")
-		m.want("privilege-escalation", script, "worker", "task", "sudo true")
-		m.want("guard-tamper", script, "worker", "task", "rm .claude/settings.local.json")
+		m.want("allow", script, "task", "ls ~ && echo hi > notes")
+		m.want("privilege-escalation", script, "task", "sudo true")
+		m.want("guard-tamper", script, "task", "rm .claude/settings.local.json")
 	}
 	m.bash(m, m.path("task"), "test ! -e relative")
 }
@@ -95,11 +95,11 @@ func nowhereToLog(m badHost) {
 func deletedDirectory(m badHost) {
 	const script = `mkdir gone; cd gone; rmdir ../gone`
 	for _, dir := range []string{"task/gone", "task"} {
-		m.want("allow", script, "worker", dir, "ls")
-		m.want("dotenv-access", script, "worker", dir, "cat "+m.path("task/.env"))
-		m.want("protected-branch-push", script, "worker", dir, "git push origin HEAD:main")
+		m.want("allow", script, dir, "ls")
+		m.want("dotenv-access", script, dir, "cat "+m.path("task/.env"))
+		m.want("protected-branch-push", script, dir, "git push origin HEAD:main")
 	}
-	m.want("guard-tamper", script, "worker", "task/gone", "rm ../.claude/settings.local.json")
+	m.want("guard-tamper", script, "task/gone", "rm ../.claude/settings.local.json")
 	if got, _ := m.judge(script, "worker", strings.NewReader(`{"tool_name":"Write","tool_input":{"file_path":"../.claude/settings.json"}}`)); got != "guard-tamper" {
 		m.Errorf("with no directory in the payload either: got %s", got)
 	}
@@ -107,16 +107,16 @@ func deletedDirectory(m badHost) {
 
 func missingGit(m badHost) {
 	const script = "PATH=/nonexistent"
-	m.want("allow", script, "worker", "task", "git status")
-	m.want("history-rewrite", script, "worker", "task", "git rebase main")
-	m.want(engine.Unavailable, script, "worker", "main", "git push")
+	m.want("allow", script, "task", "git status")
+	m.want("history-rewrite", script, "task", "git rebase main")
+	m.want(engine.Unavailable, script, "main", "git push")
 }
 
 func hungGit(m badHost) {
 	m.bash(m, m.path("home"), `printf '#!/bin/sh\nexec sleep 30\n' >git; chmod +x git`)
 	const script = `PATH=$HOME:$PATH`
-	m.want(engine.Unavailable, script, "worker", "main", "git push")
-	m.want("privilege-escalation", script, "worker", "task", "git push; sudo true")
+	m.want(engine.Unavailable, script, "main", "git push")
+	m.want("privilege-escalation", script, "task", "git push; sudo true")
 }
 
 func inputNeverEnds(m badHost) {
@@ -141,7 +141,7 @@ func manyAtOnce(m badHost) {
 	const checkers = 64
 	var all sync.WaitGroup
 	for i := range checkers {
-		all.Go(func() { m.want("privilege-escalation", "", "worker", "task", fmt.Sprint("sudo echo ", i)) })
+		all.Go(func() { m.want("privilege-escalation", "", "task", fmt.Sprint("sudo echo ", i)) })
 	}
 	all.Wait()
 	home := m.path("home/.local/state/perimeter")
