@@ -33,7 +33,7 @@ var secrets = [...]struct {
 	{hints: nameHints, marks: `": ': =`, pattern: `(?i)(` + secretName + `\w*(?:\\?["'] *:| +=) *\\?["'])[^"'\\]+`},
 	{hints: nameHints, marks: "? &", pattern: `(?i)([?&][\w-]*(?:` + secretName + `|key)\w*=)[^\s&"'#]+`},
 	{hints: nameHints, marks: "=", pattern: `(?i)(["'](?:[\w.-]*` + secretName + `\w*)=)[^"'\n]+`},
-	{hints: nameHints, marks: "= -- _ :", pattern: `(?i)((?:` + secretName + `\w*|\bkey)=|--[\w-]*` + secretName + ` +|_(?:key|(?:auth)?token) +|\b(?:password|secret|token): +)` + word},
+	{hints: nameHints, marks: "= -- set :", pattern: `(?i)((?:` + secretName + `\w*|\b(?-i:KEY))=|--[\w-]*` + secretName + ` +|\bset +\S*(?:_key|token|password|secret) +|\b(?:password|secret|token): +)` + word},
 	{hints: "curl", marks: "-", pattern: `(\bcurl\b` + sameStep + ` (?:-[a-zA-Z]*[uU] *|--(?:proxy-)?user[ =])["']?[^\s:"']*:)[^\s"']+`},
 	{hints: "sshpass login", pattern: `(\b(?:sshpass|login)\b` + sameStep + ` -p *)` + word},
 	{hints: "mysql mariadb", pattern: `(\b(?:mysql|mariadb)` + sameStep + ` -p)` + word},

@@ -77,6 +77,8 @@ func TestMaskKeepsOrdinaryCommands(t *testing.T) {
 		"echo done | sudo tee /etc/motd",
 		"curl http://localhost:8080/a@b",
 		"go test ./internal/task-runner-integration-tests",
+		"python -c 'sorted(x, key=len)'",
+		"git commit -m 'GITHUB_TOKEN is enough'",
 		"llm --max-tokens=100",
 	} {
 		if got := Mask(command); got != command {
