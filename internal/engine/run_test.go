@@ -325,6 +325,8 @@ func TestInstalledGuardIsInertElsewhere(t *testing.T) {
 		})
 	}
 	t.Setenv("CLAUDE_PROJECT_DIR", b.worktree)
+	roots := fmt.Sprintf(`"cursor_version":"1","workspace_roots":[%q,%q]`, b.worktree, b.root)
+	b.want("stop", bash("forbidden", cwd(b.root), roots), append(args, "--cursor")...)
 	b.want("allow", "not JSON", append(args, "--harness=claude")...)
 }
 

@@ -43,8 +43,11 @@ var cursor = Harness{
 }
 
 func decodeCursor(payload object, p *Payload) {
-	p.workspace = payload.get("workspace_roots").Get("0").Str
-	p.Dir = cmp.Or(p.Dir, p.workspace)
+	roots := payload.get("workspace_roots")
+	p.Dir = cmp.Or(p.Dir, roots.Get("0").Str)
+	if !roots.Get("1").Exists() { // of several, the call's directory tells which
+		p.workspace = roots.Get("0").Str
+	}
 	p.Aborted = p.Event == "stop" && payload.text("status") != "completed"
 
 	// The narrower gates name no tool.
