@@ -36,7 +36,7 @@ func parseChunk(c chunk) records {
 		return r
 	}
 	for line := range bytes.Lines(data) {
-		if json.Valid(line) {
+		if isWhole(line) {
 			r.parseLine(parse(line))
 		} else if len(bytes.TrimSpace(line)) > 0 {
 			r.skipped++
@@ -44,6 +44,15 @@ func parseChunk(c chunk) records {
 		r.line++
 	}
 	return r
+}
+
+// isWhole reports whether a line is valid JSON. gjson tells much faster, but
+// recurses without a bound, which only a short line makes safe.
+func isWhole(line []byte) bool {
+	if len(line) <= 64<<10 {
+		return gjson.ValidBytes(line)
+	}
+	return json.Valid(line)
 }
 
 // parse makes no copy: a line can hold a whole file, and a chunk never changes.
