@@ -2,6 +2,7 @@ package gen
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"path"
 	"reflect"
@@ -20,7 +21,9 @@ import (
 // Checker returns the source of a checker's main package. The policy becomes
 // composite literals, which the linker lays out: nothing runs at start-up.
 func Checker(p *engine.Policy) ([]byte, error) {
-	t := &tables{file: jen.NewFile("main"), names: map[any]string{}, taken: map[string]bool{}}
+	draft := newTables(nil)
+	draft.literal(reflect.ValueOf(*p), false)
+	t := newTables(draft.seen)
 	for _, pkg := range []any{engine.Policy{}, rules.Set{}, shell.Program{}, harness.Tool{}, supervise.Config{}} {
 		importPath := reflect.TypeOf(pkg).PkgPath()
 		t.file.ImportName(importPath, path.Base(importPath))
@@ -30,8 +33,8 @@ func Checker(p *engine.Policy) ([]byte, error) {
 	t.file.PackageComment("The checker of one policy. Compile it with perimeter build.")
 
 	enginePath := reflect.TypeFor[engine.Policy]().PkgPath()
-	t.file.Func().Id("main").Params().Block(jen.Qual(enginePath, "Main").Call(jen.Op("&").Id("policy"))).Line()
-	t.file.Var().Id("policy").Add(jen.Op("=")).Add(t.literal(reflect.ValueOf(*p), place{}))
+	t.file.Func().Id("main").Params().Block(jen.Qual(enginePath, "Main").Call(jen.Op("&").Id("policy")))
+	t.declare("policy", func() expr { return t.literal(reflect.ValueOf(*p), false) })
 	if t.err != nil {
 		return nil, t.err
 	}
@@ -44,95 +47,107 @@ func Checker(p *engine.Policy) ([]byte, error) {
 // field of the policy needs no change here.
 type tables struct {
 	file  *jen.File
-	names map[any]string // the variable of each rule and scope
+	names map[any]string // the variable of each rule, scope and shared part
 	taken map[string]bool
-	err   error
+	// seen counts the rules that have each long part. What a draft has seen
+	// twice is declared once.
+	seen, draft map[string]int
+	err         error
 }
 
-// place says where a literal stands.
-type place struct {
-	element bool // in a slice, which implies its type
-	inline  bool // in a literal that takes one line
+func newTables(draft map[string]int) *tables {
+	return &tables{file: jen.NewFile("main"), names: map[any]string{}, taken: map[string]bool{}, seen: map[string]int{}, draft: draft}
 }
 
-func (t *tables) literal(v reflect.Value, at place) *jen.Statement {
+// literal spells a value. A slice implies the type of an element.
+func (t *tables) literal(v reflect.Value, element bool) expr {
 	switch x := v.Interface().(type) {
 	case *rules.Rule:
-		return t.hoist(v, "rule", x.Name)
+		return t.hoist(x, "rule"+camel(x.Name), v.Elem()).after(jen.Op("&"), 1)
 	case *rules.Scope:
-		return t.hoist(v, "scope", x.Name)
-	case rules.Pattern:
-		at.inline = true
+		return t.hoist(x, "scope"+camel(x.Name), v.Elem()).after(jen.Op("&"), 1)
 	}
 	if name := constant(v); name != nil {
-		return name
+		return expr{name, len(v.Type().String())}
 	}
-	var items []jen.Code
+	var e expr
 	switch {
 	case v.Kind() == reflect.String:
-		return jen.Lit(v.String())
+		return text(v.String())
 	case v.Kind() == reflect.Bool:
-		return jen.Lit(v.Bool())
+		return scalar(v.Bool())
 	case v.CanInt():
-		return jen.Lit(int(v.Int()))
+		return scalar(int(v.Int()))
 	case v.CanUint():
-		return jen.Lit(int(v.Uint()))
+		return scalar(int(v.Uint()))
 	case v.Kind() == reflect.Pointer:
-		return jen.Op("&").Add(t.literal(v.Elem(), place{inline: at.inline}))
+		return t.literal(v.Elem(), false).after(jen.Op("&"), 1)
 	case v.Kind() == reflect.Slice:
+		var items []expr
 		for _, item := range v.Seq2() {
-			items = append(items, t.literal(item, place{element: true, inline: at.inline}))
+			items = append(items, t.literal(item, true))
 		}
+		e = list(items)
 	case v.Kind() == reflect.Struct:
-		items = t.fields(v, at)
-		at.inline = at.inline || at.element && fitsOneLine(v)
+		e = braces(t.fields(v))
 	default:
 		t.err = fmt.Errorf("a %s cannot be part of a checker's static tables", v.Type())
+		return scalar(0)
 	}
-	code := jen.Null()
-	if !at.element {
-		code = typeName(v.Type())
+	if element {
+		return e
 	}
-	return code.Custom(jen.Options{Open: "{", Close: "}", Separator: ",", Multi: !at.inline}, items...)
+	return e.after(typeName(v.Type()), len(v.Type().String()))
 }
 
-func (t *tables) fields(v reflect.Value, at place) (items []jen.Code) {
+func (t *tables) fields(v reflect.Value) (items []expr) {
 	for field, value := range v.Fields() {
 		switch {
 		case value.IsZero(), value.Kind() == reflect.Slice && value.Len() == 0:
 		case !field.IsExported():
 			t.err = fmt.Errorf("%s.%s must be exported to be part of a checker", v.Type(), field.Name)
 		default:
-			items = append(items, jen.Id(field.Name).Op(":").Add(t.literal(value, place{inline: at.inline})))
+			items = append(items, t.part(v, field.Name, value).after(jen.Id(field.Name).Op(":"), len(field.Name+": ")))
 		}
 	}
 	return items
 }
 
-// fitsOneLine reports whether a struct holds only a few short scalars.
-func fitsOneLine(v reflect.Value) bool {
-	for _, value := range v.Fields() {
-		if kind := value.Kind(); !value.IsZero() && (kind == reflect.Slice || kind == reflect.Struct || kind == reflect.Pointer) {
-			return false
-		}
+// part spells a field's value, by a variable if several rules have the same.
+func (t *tables) part(owner reflect.Value, field string, v reflect.Value) expr {
+	rule, isRule := owner.Interface().(rules.Rule)
+	if !isRule || v.Type() == reflect.TypeFor[*rules.Scope]() {
+		return t.literal(v, false)
 	}
-	return len(fmt.Sprint(v)) < 72
+	key := field + compactJSON(v.Interface())
+	if t.draft[key] > 1 {
+		return t.hoist(key, strings.ToLower(field)+camel(cmp.Or(rule.Code, rule.Name)), v)
+	}
+	e := t.literal(v, false)
+	if e.width > lineWidth {
+		t.seen[key]++
+	}
+	return e
 }
 
-// hoist declares a rule or scope once, under its name in the policy, and
-// returns its address.
-func (t *tables) hoist(v reflect.Value, kind, name string) *jen.Statement {
-	id, done := t.names[v.Interface()]
+// hoist declares a value once for each key, and returns its variable.
+func (t *tables) hoist(key any, name string, v reflect.Value) expr {
+	id, done := t.names[key]
 	if !done {
-		id = kind + camel(name)
+		id = name
 		for n := 2; t.taken[id]; n++ {
-			id = fmt.Sprint(kind, camel(name), n)
+			id = fmt.Sprint(name, n)
 		}
-		t.names[v.Interface()], t.taken[id] = id, true
-		declaration := t.file.Line().Commentf("%s is the %s %q.", id, kind, name).Line()
-		declaration.Var().Id(id).Op("=").Add(t.literal(v.Elem(), place{}))
+		t.names[key], t.taken[id] = id, true
+		t.declare(id, func() expr { return t.literal(v, false) })
 	}
-	return jen.Op("&").Id(id)
+	return expr{jen.Id(id), len(id)}
+}
+
+// declare puts a variable above those that its value declares.
+func (t *tables) declare(id string, value func() expr) {
+	declaration := t.file.Line().Var().Id(id).Op("=")
+	declaration.Add(value().code)
 }
 
 // constant spells a value by the engine's name for it, if it has one.

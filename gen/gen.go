@@ -30,14 +30,9 @@ type File struct {
 	Data []byte
 }
 
-// Emitter makes artifacts, with slash paths from the output folder. Its
+// emitters make the artifacts, with slash paths from the output folder. Their
 // output depends on the policy alone: not on the machine, folder or time.
-type Emitter func(*policy.File) ([]File, error)
-
-var emitters = []Emitter{checker, registrations}
-
-// Register adds an emitter. Call it from the init function of its file.
-func Register(e Emitter) { emitters = append(emitters, e) }
+var emitters = []func(*policy.File) ([]File, error){checker, registrations, protocols, editorSchema, reviewPage}
 
 // Artifacts returns the content of the output folder, sorted by path.
 func Artifacts(f *policy.File) ([]File, error) {

@@ -5,8 +5,6 @@ import (
 	"github.com/perimeter/perimeter/internal/protocol"
 )
 
-func init() { Register(protocols) }
-
 // protocols emits the supervision instructions, with placeholders for paths.
 func protocols(file *policy.File) (files []File, _ error) {
 	if file.Compiled.Supervision == nil {

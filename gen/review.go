@@ -11,11 +11,6 @@ import (
 	"github.com/perimeter/perimeter/internal/policy"
 )
 
-func init() {
-	Register(editorSchema)
-	Register(reviewPage)
-}
-
 func editorSchema(*policy.File) ([]File, error) {
 	data, err := policy.Schema(Mark)
 	return []File{{"perimeter.schema.json", data}}, err
