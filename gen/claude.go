@@ -11,10 +11,14 @@ var claude = Harness{
 	Name:    "claude",
 	Local:   ".claude/settings.local.json",
 	Tracked: ".claude/settings.json",
-	Switches: []Switch{{
-		Files: []string{".claude/settings.local.json", ".claude/settings.json", "~/.claude/settings.json"},
-		Key:   "disableAllHooks", Off: true, Pinned: true,
-	}},
+	Switches: []Switch{
+		{Files: claudeManaged, Key: "disableAllHooks", Off: true},
+		{Files: claudeManaged, Key: "allowManagedHooksOnly", Off: true},
+		{Files: claudeFiles, Key: "disableAllHooks", Off: true, Pinned: true},
+		{Files: claudeFiles, Key: "env.CLAUDE_CODE_SIMPLE", Off: "1", Pinned: true},
+		{Files: claudeFiles, Key: "env.CLAUDE_CODE_SAFE_MODE", Off: "1", Pinned: true},
+	},
+	offVars:    []string{"CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"},
 	notice:     systemNotice,
 	synonyms:   []string{"Agent", "Task"},
 	suffix:     ".settings.local.json",
@@ -63,6 +67,14 @@ var claude = Harness{
 		return launch, err
 	},
 }
+
+var (
+	claudeManaged = []string{"/etc/claude-code/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.json"}
+	claudeFiles   = []string{
+		".claude/settings.local.json", "$main/.claude/settings.local.json", ".claude/settings.json",
+		"${CLAUDE_CONFIG_DIR:-~/.claude}/settings.json",
+	}
+)
 
 // claudePins hold each setting that would turn hooks off or get around them.
 var claudePins = []settings.Value{

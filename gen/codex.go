@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"regexp"
@@ -15,11 +16,12 @@ import (
 // Codex ignores a linked worktree's hooks, and skips any other project hook
 // until a person trusts it. So an install registers by flags alone.
 var codex = Harness{
-	Name:    "codex",
-	Tracked: ".codex/hooks.json",
-	notice:  systemNotice,
-	markKey: "description",
-	suffix:  ".hooks.json",
+	Name:     "codex",
+	Tracked:  ".codex/hooks.json",
+	Switches: []Switch{{Files: []string{"/etc/codex/requirements.toml"}, Text: managedHooksOnly}},
+	notice:   systemNotice,
+	markKey:  "description",
+	suffix:   ".hooks.json",
 	hook: func(h engine.Hook, line string, closed bool) settings.Hook {
 		if h.Event == "SessionEnd" || h.Event == "Interrupt" {
 			// Codex clamps theirs to this before it hashes, so a longer one is never trusted.
@@ -35,6 +37,13 @@ var codex = Harness{
 			}
 		}
 		return ""
+	},
+
+	untrusted: func(t *Target, read func(string) []byte) string {
+		if bytes.Contains(read("${CODEX_HOME:-~/.codex}/config.toml"), []byte(codexHash(t.Fragment().Hooks[0]))) {
+			return ""
+		}
+		return "Codex skips this hook until you trust it: start codex here and review its hooks"
 	},
 
 	launch: func(t *Target, _ Site) (Launch, error) {

@@ -16,22 +16,26 @@ var copilot = Harness{
 		{Files: []string{".github/copilot/settings.local.json", ".github/copilot/settings.json"}, Key: "disableAllHooks", Off: true},
 		{Files: []string{".claude/settings.local.json", ".claude/settings.json"}, Key: "disableAllHooks", Off: true},
 	},
-	notice: contextNotice("additionalContext"),
-	suffix: ".hooks.json",
-	values: []settings.Value{{Key: "version", Value: 1, Shared: true}},
+	impatient: true,
+	notice:    contextNotice("additionalContext"),
+	suffix:    ".hooks.json",
+	values:    []settings.Value{{Key: "version", Value: 1, Shared: true}},
 
 	hook: func(h engine.Hook, line string, _ bool) settings.Hook {
 		return settings.Hook{Event: h.Event, Flat: true,
 			Handler: settings.Handler{Type: "command", Bash: line, TimeoutSec: int(h.Timeout.Seconds())}}
 	},
 
-	// A plugin needs no trust.
+	// A plugin needs no trust. Copilot passes over a missing one in silence, but
+	// does not start without the empty list of servers that lies in it.
 	launch: func(t *Target, site Site) (Launch, error) {
 		hooks, err := t.document()
 		dir := filepath.Join(site.Dir, "plugin")
+		servers := filepath.Join(dir, "no-servers.json")
 		launch := Launch{
-			Args: []string{"--plugin-dir", dir},
+			Args: []string{"--additional-mcp-config=@" + servers, "--plugin-dir", dir},
 			Files: []File{
+				{servers, []byte(`{"mcpServers": {}}` + "\n")},
 				{filepath.Join(dir, "hooks.json"), hooks},
 				{filepath.Join(dir, "plugin.json"), []byte(`{"name": "perimeter", "hooks": "hooks.json"}` + "\n")},
 			},

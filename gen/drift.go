@@ -117,7 +117,7 @@ func staleFiles(out string, produced []File) ([]File, error) {
 	err := fs.WalkDir(os.DirFS(out), ".", func(name string, entry fs.DirEntry, err error) error {
 		path := filepath.Join(out, name)
 		switch {
-		case errors.Is(err, fs.ErrNotExist):
+		case change.Missing(err):
 		case err != nil:
 			return &fs.PathError{Op: "read", Path: path, Err: errors.Unwrap(err)}
 		case entry.IsDir() && name != ".":

@@ -13,15 +13,13 @@ var gemini = Harness{
 	Local:   ".gemini/settings.json",
 	Tracked: ".gemini/settings.json",
 	User:    &UserFile{Path: ".gemini/settings.json", HomeVar: "GEMINI_CLI_HOME", start: "."},
-	Switches: []Switch{{
-		Files: []string{".gemini/settings.json", "~/.gemini/settings.json"},
-		Key:   "hooksConfig.enabled", Off: false,
-	}, {
-		Files: []string{".gemini/settings.json", "~/.gemini/settings.json"},
-		Text:  `"disabled"\s*:\s*\[\s*("([^"\\]|\\.)*"\s*,\s*)*"([^"\\]|\\.)*perimeter-check`,
-	}},
-	notice: systemNotice,
-	suffix: ".settings.json",
+	Switches: []Switch{
+		{Files: geminiFiles, Key: "hooksConfig.enabled", Off: false},
+		{Files: geminiFiles, Text: `"disabled"\s*:\s*\[\s*("([^"\\]|\\.)*"\s*,\s*)*"([^"\\]|\\.)*perimeter-check`},
+	},
+	impatient: true,
+	notice:    systemNotice,
+	suffix:    ".settings.json",
 
 	// The project's value outranks the user's.
 	pins: []settings.Value{{Key: "hooksConfig.enabled", Value: true}},
@@ -46,6 +44,8 @@ var gemini = Harness{
 		}, nil
 	},
 }
+
+var geminiFiles = []string{"/etc/gemini-cli/settings.json", ".gemini/settings.json", "${GEMINI_CLI_HOME:-~}/.gemini/settings.json"}
 
 // variables lists the environment variables that the target's verdicts may depend on.
 func (t *Target) variables() []string {

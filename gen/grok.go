@@ -2,7 +2,6 @@ package gen
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/perimeter/perimeter/internal/engine"
@@ -14,9 +13,11 @@ var grok = Harness{
 	Local:   ".grok/hooks/perimeter.local.json",
 	Tracked: ".grok/hooks/perimeter.json",
 	Switches: []Switch{
-		{Files: []string{"~/.grok/disabled-hooks"}, Text: `.*perimeter.*`},
-		{Files: []string{"~/.grok/managed_config.toml", "~/.grok/requirements.toml"}, Text: `(?m)^\s*allow_managed_hooks_only\s*=\s*true`},
+		{Files: []string{grokHome + "/disabled-hooks"}, Text: "perimeter"},
+		{Files: []string{grokHome + "/managed_config.toml", grokHome + "/requirements.toml"}, Text: managedHooksOnly},
+		{Files: []string{"/etc/grok/managed_config.toml", "/etc/grok/requirements.toml"}, Text: managedHooksOnly},
 	},
+	impatient: true,
 	// Grok shows nothing of a session-start hook but its failure.
 	notice: func(message string) string { return "{ " + echo(message) + " >&2; exit 1; }" },
 	suffix: ".hooks.json",
@@ -30,7 +31,7 @@ var grok = Harness{
 		for _, hook := range t.Fragment().Hooks {
 			hooks[hook.Event] = append(hooks[hook.Event], hook.Entry())
 		}
-		file := filepath.Join(site.Dir, "agent.md")
+		file := site.Lasting // Grok passes over a missing one in silence
 		launch := Launch{
 			Args:     []string{"--agent", file},
 			Files:    []File{{file, fmt.Appendf(nil, grokAgent, compactJSON(hooks))}},
@@ -45,6 +46,8 @@ var grok = Harness{
 		return launch, nil
 	},
 }
+
+const grokHome = "${GROK_HOME:-~/.grok}"
 
 // grokGated is what Grok loads only from a folder that it trusts.
 var grokGated = []string{".grok/*", ".grok/hooks/*", ".claude*", ".cursor*", ".agents", ".mcp.json", ".lsp.json", ".envrc", "A[Gg][Ee][Nn][Tt]*.md", "C[Ll][Aa][Uu][Dd][Ee]*.md"}

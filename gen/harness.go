@@ -30,6 +30,7 @@ type Harness struct {
 
 	launch   func(*Target, Site) (Launch, error)
 	synonyms []string // names of one tool, any of which removes it
+	offVars  []string // variables that turn its hooks off, unless they are 0
 
 	// A harness that loads a plugin has these.
 	adapter string   // the TypeScript entry
@@ -42,22 +43,28 @@ type Harness struct {
 	pins       []settings.Value            // what keeps them on, in a project file
 	markKey    string                      // an ignored key for the [Mark], if not $comment
 	projectDir string                      // a variable: where the agent started, if hooks run elsewhere
+	impatient  bool                        // it runs the call when a hook times out
 	// standalone completes a fragment that is to be a file of its own.
 	standalone func(*Target, *settings.Fragment)
 	// local completes the fragment for an install's project file.
 	local func(*Target, Site, *settings.Fragment)
 	// flaw returns what makes the harness drop a settings file whole, or "".
 	flaw func(*settings.Document) string
+	// untrusted is [Target.Untrusted].
+	untrusted func(t *Target, read func(name string) []byte) string
 }
 
 // Switch is a setting that turns hooks off, in one of several files.
 type Switch struct {
-	Files  []string // from the root or from ~/; the first that sets Key decides
+	Files  []string // written as a policy's paths; the first that sets Key decides
 	Key    string
 	Off    any
 	Text   string // instead of Key and Off: a regular expression on the file
 	Pinned bool   // the launch arguments overrule it
 }
+
+// managedHooksOnly is the line of TOML by which an administrator turns off all other hooks.
+const managedHooksOnly = `(?m)^\s*allow_managed_hooks_only\s*=\s*true`
 
 // Harnesses lists the supported harnesses by name.
 var Harnesses = []*Harness{&claude, &codex, &copilot, &cursor, &gemini, &grok, &opencode, &pi}

@@ -56,7 +56,7 @@ func TestShellWordsSurviveAShell(t *testing.T) {
 		if err != nil || string(out) != strings.Join(words, "\x00")+"\x00" || variable.MatchString(line) {
 			t.Fatalf("%s gives %q, %v", line, out, err)
 		}
-		if calls := CheckerCalls(line); len(calls) != 1 || !slices.Equal(calls[0], words) {
+		if calls := ShellCommands(line); len(calls) != 1 || !slices.Equal(calls[0], words) {
 			t.Fatalf("%s is read back as %q", line, calls)
 		}
 	})

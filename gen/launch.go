@@ -11,6 +11,7 @@ import (
 type Site struct {
 	Root       string // the checkout
 	Dir        string // a folder of the install's own, outside it
+	Lasting    string // a Markdown file that outlasts both that folder and git clean
 	Local      bool   // the harness's Local file may be written
 	Unattended bool   // the install is for a task
 	Getenv     func(string) string
@@ -20,7 +21,7 @@ type Site struct {
 type Launch struct {
 	Args  []string
 	Env   map[string]string
-	Files []File // what Args and Env name in the site's folder
+	Files []File // what Args and Env name outside the working tree
 	// Link, if set, is the file that the harness's Local file must be a symlink to.
 	Link string
 	// Required says why a launch without Args and Env is not fully guarded.
@@ -28,7 +29,18 @@ type Launch struct {
 }
 
 // Launch returns how to start the harness guarded.
-func (t *Target) Launch(site Site) (Launch, error) { return t.Harness.launch(t, site) }
+func (t *Target) Launch(site Site) (Launch, error) {
+	launch, err := t.Harness.launch(t, site)
+	if launch.Env == nil {
+		launch.Env = map[string]string{}
+	}
+	for _, name := range t.Harness.offVars {
+		if value := site.Getenv(name); value != "" && value != "0" {
+			launch.Env[name], launch.Required = "0", name+" in your environment turns hooks off"
+		}
+	}
+	return launch, err
+}
 
 // raisesPrompt reports whether the harness's Local file is all that would make
 // it ask for trust, of the files that match gated. Then the launch may answer,

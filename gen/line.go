@@ -47,6 +47,9 @@ func (t *Target) line(h engine.Hook, closed bool) string {
 	reply := harness.Lookup(t.Harness.Name).Reply
 	switch {
 	case closed:
+		if t.Watchdog && t.Harness.impatient { // give up before the harness does
+			run = fmt.Sprintf("command -p timeout -s KILL %.0f %s", 0.8*h.Timeout.Seconds(), run)
+		}
 		message := fmt.Sprintf("[guard-unavailable] %s could not run; ask the user to %s.", filepath.Base(t.Command[0]), t.Remedy)
 		run += fmt.Sprintf(" || { %s; echo %s >&2; exit 2; }", echo(reply.Deny(message).Stdout), quote(message))
 	case h.Gate && t.Failed != "":

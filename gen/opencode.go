@@ -24,6 +24,7 @@ var opencode = Harness{
 	Litter:  []string{".opencode/node_modules", ".opencode/package.json", ".opencode/package-lock.json", ".opencode/bun.lock", ".opencode/.gitignore"},
 	suffix:  ".js",
 	latches: opencodeLatches,
+	offVars: []string{"OPENCODE_PURE"},
 	adapter: "opencode.ts",
 
 	// OpenCode loads a project's plugin once if the config has its exact URL.

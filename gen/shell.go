@@ -1,8 +1,6 @@
 package gen
 
 import (
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -35,29 +33,20 @@ func quote(word string) string {
 	return "'" + strings.NewReplacer("'", `'\''`, "$", "$''").Replace(word) + "'"
 }
 
-// CheckerCalls returns the words of each command in a hook's shell text that
-// starts a compiled or pinned checker for a harness.
-func CheckerCalls(line string) [][]string {
-	if !strings.Contains(line, CheckerName) {
-		return nil
-	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
+// ShellCommands returns the words of each simple command in shell text, or
+// nothing if it does not parse.
+func ShellCommands(text string) [][]string {
+	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {
 		return nil
 	}
-	var calls [][]string
+	var commands [][]string
 	for node := range syntax.Preorder(file) {
-		call, ok := node.(*syntax.CallExpr)
-		if !ok {
-			continue
-		}
-		words, _ := expand.Fields(&expand.Config{}, call.Args...)
-		if len(words) > 0 && words[0] == "exec" {
-			words = words[1:]
-		}
-		if len(words) > 0 && filepath.Base(words[0]) == CheckerName && slices.Contains(words, "--harness") {
-			calls = append(calls, words)
+		if call, ok := node.(*syntax.CallExpr); ok {
+			if words, _ := expand.Fields(&expand.Config{}, call.Args...); len(words) > 0 {
+				commands = append(commands, words)
+			}
 		}
 	}
-	return calls
+	return commands
 }

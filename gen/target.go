@@ -25,6 +25,8 @@ type Target struct {
 	// An install has a checkout and a task file, and may have a script that
 	// logs a checker which could not run.
 	Root, Task, Failed string
+	// Watchdog is set if the system has the timeout command.
+	Watchdog bool
 	// Live is a tracked registration's policy, as a path from the checkout.
 	Live string
 
@@ -87,6 +89,15 @@ func (t *Target) LocalFragment(site Site) settings.Fragment {
 		t.Harness.local(t, site, &f)
 	}
 	return f
+}
+
+// Untrusted says why the harness would skip a tracked registration that is in
+// order, or returns "". read takes a file's name as a policy writes it.
+func (t *Target) Untrusted(read func(name string) []byte) string {
+	if t.Harness.untrusted == nil {
+		return ""
+	}
+	return t.Harness.untrusted(t, read)
 }
 
 // artifact returns the target's file for the output folder.

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perimeter/perimeter/internal/change"
 	"github.com/perimeter/perimeter/internal/engine/shell"
 	"github.com/perimeter/perimeter/internal/policy"
 	"github.com/perimeter/perimeter/internal/settings"
@@ -16,10 +15,10 @@ import (
 
 // TrackedRoot returns the folder that holds a policy's tracked registrations:
 // the top of its checkout, or else its own.
-func TrackedRoot(f *policy.File) string {
-	dir := filepath.Dir(f.Path)
-	return cmp.Or(shell.Checkout(shell.Machine{}, dir), dir)
-}
+func TrackedRoot(f *policy.File) string { return CheckoutOr(filepath.Dir(f.Path)) }
+
+// CheckoutOr returns the top of the checkout around dir, or else dir.
+func CheckoutOr(dir string) string { return cmp.Or(shell.Checkout(shell.Machine{}, dir), dir) }
 
 // TrackedTargets returns the registrations that a policy keeps in its
 // repository for one harness. They run perimeter check from PATH.
@@ -84,11 +83,7 @@ func trackedHooks(f *policy.File, h *Harness) ([]File, error) {
 	path := filepath.Join(TrackedRoot(f), h.Tracked)
 	targets := TrackedTargets(f, h)
 	own := trackedOwner(f)
-	old, err := change.Read(path)
-	var doc *settings.Document
-	if err == nil {
-		doc, err = settings.Parse(path, old)
-	}
+	_, doc, err := settings.Read(path)
 	if len(targets) == 0 {
 		if err != nil || len(doc.Lines(own)) == 0 {
 			return nil, nil //nolint:nilerr // a file that holds nothing of ours may be anything

@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"maps"
 	"os"
 	"strings"
 	"testing"
@@ -198,6 +199,28 @@ func TestTrackedRegistration(t *testing.T) {
 		m.write("perimeter.yaml", machinePolicy)
 		m.sh(m.root, "perimeter generate")
 		m.wantEqual("no longer tracked", m.read(file), theirs)
+	})
+}
+
+func TestDoctorOnTrackedGuardsThatCannotRun(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.write("perimeter.yaml", machinePolicy+"tracked: {profile: open, harnesses: [codex]}\n")
+	m.sh(m.root, "perimeter generate")
+	m.install("claude", "closed")
+	m.wantIn(m.succeed(m.perimeter("doctor")), "until you trust it")
+	m.write("perimeter.yaml", "version: 1\nrulez: {}\n")
+	m.wantRefusal(m.perimeter("doctor"), "cannot read their policy", "rulez")
+}
+
+func TestStrayGuardsAreRemoved(t *testing.T) {
+	onEach(t, projectFiles, func(m *machine, name, _ string) {
+		exclude := m.tree(m.path(".git/info"))
+		m.install(name, "closed")
+		must(m.t, os.RemoveAll(m.state))
+		m.uninstall()
+		m.wantEqual("files in the checkout", m.sh(m.root, "find . -name .git -prune -o ! -type d -print"), "")
+		m.wantEqual("the git directory is as it was", maps.Equal(m.tree(m.path(".git/info")), exclude), true)
 	})
 }
 

@@ -3,6 +3,7 @@ package tests
 import (
 	"os"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -42,6 +43,31 @@ func TestHookWithoutItsChecker(t *testing.T) {
 		}
 		m.wantEqual("failures in the log", strings.Count(m.sh(m.dir, "perimeter log --json"), "guard-unavailable"), 3)
 	})
+}
+
+func TestHookWithAHungChecker(t *testing.T) {
+	if _, err := os.Stat("/usr/bin/timeout"); err != nil {
+		t.Skip(err)
+	}
+	t.Parallel()
+	m := newMachine(t)
+	var gates []gate
+	var result installed
+	for _, name := range []string{"copilot", "gemini", "grok"} { // those that would run the call
+		var g gate
+		g, result = m.gate(name, "closed")
+		gates = append(gates, g)
+	}
+	m.write(result.Checker, "#!/bin/sh\nsleep 600\n")
+	outcomes := make([]outcome, len(gates))
+	var group sync.WaitGroup
+	for i, g := range gates {
+		group.Go(func() { outcomes[i] = g.run("true") })
+	}
+	group.Wait()
+	for i, g := range gates {
+		g.wantDenied(outcomes[i], "[guard-unavailable]")
+	}
 }
 
 func TestHookWithBadInput(t *testing.T) {

@@ -83,6 +83,7 @@ func TestInstallKeepsSettings(t *testing.T) {
 func TestInstallUpdatesItsEntryInPlace(t *testing.T) {
 	onEach(t, map[string][2]string{
 		"older path": {"/checkers/", "/older/"},
+		"other name": {"/perimeter-check", "/checker"},
 		"matcher":    {`".*"`, `"Bash"`},
 		"timeout":    {`"timeout": 10`, `"timeout": 1`},
 	}, func(m *machine, _ string, edit [2]string) {
@@ -95,6 +96,48 @@ func TestInstallUpdatesItsEntryInPlace(t *testing.T) {
 		m.wantEqual("the settings", m.read(localSettings), right)
 		m.wantEqual("the last hook", m.lines(localSettings, "PreToolUse")[1], "later")
 	})
+}
+
+func TestCheckerRegisteredByHand(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	register := func(checker string) {
+		m.write(localSettings, `{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "`+checker+` --harness claude"}]}]}}`)
+	}
+	m.write(m.dir+"/perimeter-check", "")
+	for _, checker := range []string{"perimeter-check", m.dir + "/perimeter-check"} {
+		register(checker)
+		wantUnchanged := m.watch()
+		m.install("claude", "closed")
+		m.wantEqual("the first hook", m.lines(localSettings, "PreToolUse")[0], checker+" --harness claude")
+		m.uninstall()
+		wantUnchanged()
+	}
+	register(m.dir + "/gone/perimeter-check")
+	g, _ := m.gate("claude", "closed") // which is the only one
+	g.wantWorking()
+}
+
+func TestInstallFromAnotherStateFolder(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.install("claude", "open")
+	copyKeepingTimes(t, m.state+"/checkers", m.dir+"/other/checkers")
+	m.env = append(m.env, "PERIMETER_HOME="+m.dir+"/other")
+	g, _ := m.gate("claude", "closed")
+	m.wantIn(g.line, m.dir+"/other")
+}
+
+func TestFilesNamedLikeAHarnessFolder(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.write("perimeter.yaml", machinePolicy)
+	m.sh(m.root, "touch .codex .github .opencode .pi && perimeter generate && perimeter generate --check")
+	wantUnchanged := m.watch()
+	m.wantRefusal(m.tryInstall("pi", "closed"), ".pi", "not a directory")
+	m.install("claude", "closed")
+	m.uninstall()
+	wantUnchanged()
 }
 
 func TestUninstallKeepsLaterChanges(t *testing.T) {
@@ -147,7 +190,7 @@ func TestInstallListsWhatItWrote(t *testing.T) {
 		result := m.install(name, "closed")
 		var inRoot []string
 		for _, path := range result.Files {
-			if rel, ok := strings.CutPrefix(path, m.root+"/"); ok {
+			if rel, ok := strings.CutPrefix(path, m.root+"/"); ok && !strings.HasPrefix(rel, ".git/") {
 				inRoot = append(inRoot, rel)
 			}
 			m.wantEqual(path+" is missing", m.read(path) == noFile, false)
@@ -188,6 +231,25 @@ func TestSymlinkedSettings(t *testing.T) {
 	info, err := os.Stat(target)
 	must(t, err)
 	first.wantEqual("its mode", info.Mode(), os.FileMode(0o640))
+}
+
+func TestWorktreeLinksToTheMainSettings(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.write(localSettings, usersSettings)
+	wantUnchanged := m.watch()
+	task := m.worktree("task")
+	m.sh(task.root, "ln -s ../repo/.claude .")
+	for _, order := range [][2]*machine{{m, task}, {task, m}} {
+		order[0].install("claude", "closed")
+		order[1].install("claude", "closed")
+		order[0].install("claude", "closed")
+		m.sh(m.dir, "perimeter doctor --all")
+		order[0].uninstall()
+		m.succeed(order[1].perimeter("doctor"))
+		order[1].uninstall()
+		wantUnchanged()
+	}
 }
 
 func TestTrackedFilesAreNeverEdited(t *testing.T) {
@@ -247,6 +309,7 @@ func TestInstallRefuses(t *testing.T) {
 		"a folder":         {"mkdir -p " + localSettings, "claude", "", "not a regular file"},
 		"foreign plugin":   {"mkdir -p .pi/extensions; echo mine >" + projectFiles["pi"], "pi", "", "is in the way"},
 		"gemini is off":    {`mkdir .gemini; echo '{"hooksConfig": {"enabled": false}}' >.gemini/settings.json`, "gemini", "", "hooksConfig.enabled"},
+		"off in JSONC":     {`mkdir .gemini; printf '// ours\n{"hooksConfig": {"enabled": false,}}' >.gemini/settings.json; git add .`, "gemini", "", "hooksConfig.enabled"},
 		"copilot is off":   {`mkdir .claude; echo '{"disableAllHooks": true}' >` + localSettings, "copilot", "", "disableAllHooks"},
 	}, func(m *machine, _ string, c struct{ setup, harness, flag, want string }) {
 		m.sh(m.root, c.setup)
@@ -362,6 +425,7 @@ func TestDoctorFinds(t *testing.T) {
 		"edited plugin":   {"opencode", "echo >>" + projectFiles["opencode"], "was edited"},
 		"cleaned":         {"pi", "git clean -qfdx", "is missing"},
 		"claude disabled": {"claude", `mkdir ~/.claude; echo '{"disableAllHooks": true}' >~/.claude/settings.json`, "disableAllHooks"},
+		"claude is bare":  {"claude", `mkdir ~/.claude; echo '{"env": {"CLAUDE_CODE_SIMPLE": "1"}}' >~/.claude/settings.json`, "CLAUDE_CODE_SIMPLE"},
 		"grok disabled":   {"grok", "mkdir ~/.grok; echo allow_managed_hooks_only = true >~/.grok/managed_config.toml", "managed_config.toml"},
 		"gemini disabled": {"gemini", `mkdir ~/.gemini; printf '{"hooksConfig": {"disabled": ["a", "%s --root"]}}' "$CHECKER" >~/.gemini/settings.json`, "disabled"},
 		"checkout gone":   {"codex", `rm -rf "$PWD"`, "perimeter uninstall"},
@@ -376,6 +440,19 @@ func TestDoctorFinds(t *testing.T) {
 		if strings.HasPrefix(remedy, "perimeter ") {
 			m.sh(m.dir, remedy+" && perimeter doctor --all")
 		}
+	})
+}
+
+func TestSwitchInAMovedHome(t *testing.T) {
+	onEach(t, map[string][3]string{
+		"claude": {"CLAUDE_CONFIG_DIR", "settings.json", `{"disableAllHooks": true}`},
+		"gemini": {"GEMINI_CLI_HOME", ".gemini/settings.json", `{"hooksConfig": {"disabled": ["perimeter-check"]}}`},
+		"grok":   {"GROK_HOME", "requirements.toml", "allow_managed_hooks_only = true"},
+	}, func(m *machine, name string, c [3]string) {
+		m.env = append(m.env, c[0]+"="+m.dir+"/moved")
+		m.install(name, "closed")
+		m.write(m.dir+"/moved/"+c[1], c[2])
+		m.wantRefusal(m.perimeter("doctor"), "disabled", "moved/"+c[1])
 	})
 }
 

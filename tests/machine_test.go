@@ -218,7 +218,7 @@ func (m *machine) tree(dir string) map[string]string {
 	files := map[string]string{}
 	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Name() == ".git" && entry.IsDir() {
-			files["exclude"] = m.read(path + "/info/exclude")
+			maps.Copy(files, m.tree(path+"/info"))
 			return fs.SkipDir
 		}
 		files[path] = m.read(path)

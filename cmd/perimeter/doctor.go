@@ -44,9 +44,7 @@ It exits 1 if a guard is broken or nothing guards the checkout.`,
 			} else {
 				reports, unreadable = home.Doctor(cmd.Context(), root)
 				tracked, err := trackedReports(cmd, root)
-				if reports = append(reports, tracked...); len(reports) == 0 {
-					unreadable = errors.Join(unreadable, err)
-				}
+				reports, unreadable = append(reports, tracked...), errors.Join(unreadable, err)
 			}
 			noteVersions(cmd.Context(), reports)
 			if !asJSON {
@@ -76,17 +74,21 @@ It exits 1 if a guard is broken or nothing guards the checkout.`,
 
 // trackedReports examines what the checkout's own policy keeps in it.
 func trackedReports(cmd *cobra.Command, root string) ([]install.Report, error) {
-	path := cmd.Flag("file").Value.String()
+	path, err := cmd.Flag("file").Value.String(), error(nil)
 	if path == "" {
-		if path, _ = policy.Find(root); path == "" {
-			return nil, nil
-		}
+		path, err = policy.Find(root)
 	}
-	file, err := policy.Load(path)
-	if err != nil {
-		return nil, err
+	var file *policy.File
+	if err == nil {
+		file, err = policy.Load(path)
 	}
-	return install.Tracked(cmd.Context(), file, root), nil
+	switch {
+	case err == nil:
+		return install.Tracked(cmd.Context(), file, root), nil
+	case install.HasTracked(root):
+		return nil, fmt.Errorf("the tracked guards of %s cannot read their policy: %w", root, err)
+	}
+	return nil, nil // an install does not need its policy
 }
 
 // noteVersions says where a harness is not of the version that was verified.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/perimeter/perimeter/gen"
 	"github.com/perimeter/perimeter/internal/change"
-	"github.com/perimeter/perimeter/internal/engine/shell"
 	"github.com/perimeter/perimeter/internal/install"
 	"github.com/perimeter/perimeter/internal/term"
 )
@@ -92,7 +90,7 @@ func rootFlag(cmd *cobra.Command, dir *string) {
 	cmd.Flags().StringVar(dir, "root", "", "the checkout's `DIR` (default: the one around the working directory)")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		if !cmd.Flag("root").Changed {
-			*dir = cmp.Or(shell.Checkout(shell.Machine{}, change.Resolve(".")), ".")
+			*dir = gen.CheckoutOr(change.Resolve("."))
 		}
 		if *dir == "" {
 			return errors.New("--root is empty")

@@ -46,7 +46,7 @@ func (b *Batch) Link(path, target string) error {
 
 // Remove deletes a file or symlink, if it is there.
 func (b *Batch) Remove(path string) error {
-	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Lstat(path); Missing(err) {
 		return nil
 	}
 	return b.edit(path, func() error { return os.Remove(path) })

@@ -7,15 +7,22 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/perimeter/perimeter/internal/engine/shell"
 )
+
+// Missing reports whether an error says that there is no such file, which is
+// also so where a file stands in place of one of its folders.
+func Missing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
 
 // Read returns a file's content, which is nil only if the file is missing.
 func Read(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case Missing(err):
 		return nil, nil
 	case err != nil:
 		return nil, err

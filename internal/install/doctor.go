@@ -2,12 +2,11 @@ package install
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
-	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -15,9 +14,6 @@ import (
 	"github.com/perimeter/perimeter/gen"
 	"github.com/perimeter/perimeter/internal/build"
 	"github.com/perimeter/perimeter/internal/change"
-	"github.com/perimeter/perimeter/internal/engine"
-	"github.com/perimeter/perimeter/internal/engine/harness"
-	"github.com/perimeter/perimeter/internal/engine/shell"
 	"github.com/perimeter/perimeter/internal/policy"
 	"github.com/perimeter/perimeter/internal/settings"
 )
@@ -96,10 +92,9 @@ func (h Home) examine(ctx context.Context, r *Record, keys policyKeys) Report {
 		report.Notes = append(report.Notes, "at "+info.ModTime().Format(time.DateTime)+" the checker could not run, and a call went unchecked")
 	}
 	gates := []string{r.Gate}
-	if m := r.Merged; m != nil {
-		fragment := combined(append(h.sharers(r), r))
-		report.add(Broken, checkMerged(m.Name, fragment, h.owner(m)), r.Again)
-		if m.User {
+	if r.Merged != nil {
+		fragment, err := h.checkMerged(r)
+		if report.add(Broken, err, r.Again); err == nil && r.Merged.User {
 			gates = append(gates, fragment.Hooks[0].Handler.Line())
 		}
 	}
@@ -135,25 +130,23 @@ func (f File) check() error {
 	return nil
 }
 
-// checkMerged reports a settings file whose hooks are not the fragment's.
-func checkMerged(path string, fragment settings.Fragment, own settings.Owner) error {
-	data, err := change.Read(path)
-	if err != nil {
-		return err
-	}
-	doc, err := settings.Parse(path, data)
+// checkMerged returns what r's settings file should hold, and fails if it does not.
+func (h Home) checkMerged(r *Record) (fragment settings.Fragment, err error) {
+	path, own := r.Merged.Name, h.owner(r.Merged)
+	data, doc, err := settings.Read(path)
 	switch {
 	case err != nil:
-		return err
+		return fragment, err
 	case data == nil:
-		return fmt.Errorf("%s is missing", path)
+		return fragment, fmt.Errorf("%s is missing", path)
 	case len(doc.Lines(own)) == 0:
-		return fmt.Errorf("the guard is missing from %s", path)
+		return fragment, fmt.Errorf("the guard is missing from %s", path)
 	}
+	fragment = combined(append(h.sharers(r, doc), r))
 	if err := doc.Merge(fragment, own); err != nil || !bytes.Equal(doc.Bytes(), data) {
-		return fmt.Errorf("the guard was edited in %s", path)
+		return fragment, fmt.Errorf("the guard was edited in %s", path)
 	}
-	return nil
+	return fragment, nil
 }
 
 // policyKeys holds the checker key that each policy file gives now, or "" for
@@ -168,20 +161,22 @@ func (keys policyKeys) check(r *Record) error {
 		}
 		keys[r.Policy] = key
 	}
-	switch key {
-	case r.Checker.Key:
-		return nil
-	case "":
+	switch {
+	case key == "":
 		return fmt.Errorf("its policy %s is missing or has mistakes", r.Policy)
+	case r.Release != release():
+		return errors.New("stale: another build of perimeter installed it")
+	case key != r.Checker.Key:
+		return fmt.Errorf("stale: %s or perimeter itself has changed since the install", r.Policy)
 	}
-	return fmt.Errorf("stale: %s or perimeter itself has changed since the install", r.Policy)
+	return nil
 }
 
 // Tracked examines the registrations that a policy keeps in its repository,
 // if dir is in that checkout.
 func Tracked(ctx context.Context, f *policy.File, dir string) []Report {
 	root := change.Resolve(gen.TrackedRoot(f))
-	if dir = change.Resolve(dir); root != cmp.Or(shell.Checkout(shell.Machine{}, dir), dir) {
+	if root != gen.CheckoutOr(change.Resolve(dir)) {
 		return nil
 	}
 	var reports []Report
@@ -195,38 +190,20 @@ func Tracked(ctx context.Context, f *policy.File, dir string) []Report {
 			}
 			report.checkSwitches(h)
 			report.add(Broken, probe(ctx, h, root, t.Gate()), t.Remedy)
+			if note := t.Untrusted(func(name string) []byte { return readSetting(root, name).Data }); note != "" {
+				report.Notes = append(report.Notes, note)
+			}
 			reports = append(reports, report)
 		}
 	}
 	return reports
 }
 
-const probeTimeout = 10 * time.Second
-
-// probe runs a registered line as the harness would, with a call that every
-// working guard denies.
-func probe(ctx context.Context, h *gen.Harness, root, line string) error {
-	payload, err := json.Marshal(map[string]any{
-		"hook_event_name": harness.Lookup(h.Name).EventFor(harness.BeforeTool),
-		"tool_name":       engine.ProbeTool,
-		"tool_input":      struct{}{},
-		"cwd":             root,
-		"workspace_roots": []string{root},
+// HasTracked reports whether the checkout around dir holds a tracked registration.
+func HasTracked(dir string) bool {
+	root := gen.CheckoutOr(change.Resolve(dir))
+	return slices.ContainsFunc(gen.Harnesses, func(h *gen.Harness) bool {
+		data, _ := change.Read(filepath.Join(root, h.Tracked))
+		return gen.HoldsTracked(data)
 	})
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", line)
-	cmd.Dir, cmd.Stdin, cmd.WaitDelay = root, bytes.NewReader(payload), time.Second
-	cmd.Env = append(cmd.Environ(), "CLAUDE_PROJECT_DIR="+root, "CURSOR_PROJECT_DIR="+root)
-	var stderr strings.Builder
-	cmd.Stderr = &stderr
-	stdout, _ := cmd.Output() // a deny may have any status
-	if bytes.Contains(stdout, []byte("["+engine.ProbeTool+"]")) {
-		return nil
-	}
-	said, _, _ := strings.Cut(strings.TrimSpace(stderr.String()+string(stdout)), "\n")
-	return fmt.Errorf("the registered command does not judge calls: it said %q", said)
 }

@@ -1,108 +1,22 @@
 package install
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/perimeter/perimeter/internal/change"
-	"github.com/perimeter/perimeter/internal/engine/shell"
 )
 
-// checkout is the git checkout around a root. Its zero value is none.
-type checkout struct {
-	top    string
-	gitDir string // shared by all worktrees
-}
-
-const gitTimeout = 20 * time.Second
-
-func findCheckout(ctx context.Context, root string) (checkout, error) {
-	top := shell.Checkout(shell.Machine{}, root)
-	if top == "" {
-		return checkout{}, nil
-	}
-	c := checkout{top, filepath.Join(top, ".git")}
-	if info, err := os.Stat(c.gitDir); err == nil && info.IsDir() {
-		return c, nil
-	}
-	if c.gitDir = shell.CommonDir(shell.Machine{}, top); c.gitDir != "" {
-		c.gitDir = change.Resolve(c.gitDir)
-		return c, nil
-	}
-	out, err := c.git(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir") // a submodule
-	c.gitDir = strings.TrimSuffix(out, "\n")
-	return c, err
-}
-
-func (c checkout) git(ctx context.Context, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", c.top}, args...)...)
-	// Inside a git hook these would name another checkout.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
-		name, _, _ := strings.Cut(v, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"}, name)
-	})
-	cmd.WaitDelay = time.Second
-	out, err := cmd.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		err = fmt.Errorf("%w: %s", err, strings.TrimSpace(string(exit.Stderr)))
-	}
-	if err != nil {
-		return "", fmt.Errorf("git %s in %s: %w", args[0], c.top, err)
-	}
-	return string(out), nil
-}
-
-// relative returns a path from the top, or false if git would not see it.
-func (c checkout) relative(path string) (string, bool) {
-	if c.top == "" {
-		return "", false
-	}
-	return strings.CutPrefix(path, strings.TrimSuffix(c.top, "/")+"/")
-}
-
-// ignores reports whether a file can be written with no change to git status:
-// it is outside the checkout, or untracked and ignored.
-func (c checkout) ignores(ctx context.Context, path string) (bool, error) {
+// pattern returns the exclude line for a path, or "" if git would not see it.
+func (c checkout) pattern(path string) string {
 	rel, inside := c.relative(path)
 	if !inside {
-		return true, nil
+		return ""
 	}
-	_, err := c.git(ctx, "check-ignore", "-q", "--", "./"+rel)
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-// tracks reports whether a file is in git's index.
-func (c checkout) tracks(ctx context.Context, path string) bool {
-	rel, inside := c.relative(path)
-	if !inside {
-		return false
-	}
-	listed, _ := c.git(ctx, "ls-files", "--", ":(literal)"+rel)
-	return listed != ""
-}
-
-// patterns returns the exclude lines for those of the paths that git would see.
-func (c checkout) patterns(paths ...string) []string {
-	var lines []string
-	for _, path := range paths {
-		if rel, inside := c.relative(path); inside {
-			lines = append(lines, "/"+globSpecial.ReplaceAllString(rel, `\$0`))
-		}
-	}
-	return lines
+	return "/" + globSpecial.ReplaceAllString(rel, `\$0`)
 }
 
 var globSpecial = regexp.MustCompile(`[][*?\\ ]`)
@@ -111,22 +25,22 @@ var globSpecial = regexp.MustCompile(`[][*?\\ ]`)
 // the installs that need it. All worktrees share that file.
 const excludeHeader = "# perimeter, for installs:"
 
-// setExcludes makes patterns the lines that an install holds in the exclude
-// file of a git directory, whose lock the caller has.
-func setExcludes(batch *change.Batch, gitDir, id string, patterns []string) error {
+// setExclude makes pattern the line that an install holds in the exclude file
+// of a git directory, whose lock the caller has. With "" it holds none.
+func setExclude(batch *change.Batch, gitDir, id, pattern string) error {
 	if gitDir == "" {
 		return nil
 	}
 	file := filepath.Join(gitDir, "info", "exclude")
 	change.Sweep(file)
 	old, err := change.Read(file)
-	if err != nil || old == nil && len(patterns) == 0 {
+	if err != nil || old == nil && pattern == "" {
 		return err
 	}
-	return batch.Write(file, []byte(withExcludes(string(old), id, patterns)), 0o666)
+	return batch.Write(file, []byte(withExclude(string(old), id, pattern)), 0o666)
 }
 
-func withExcludes(text, id string, patterns []string) string {
+func withExclude(text, id, missing string) string {
 	var out strings.Builder
 	add := func(ids []string, pattern string) {
 		if len(ids) > 0 {
@@ -136,7 +50,6 @@ func withExcludes(text, id string, patterns []string) string {
 	}
 	lines := strings.SplitAfter(text, "\n")
 	last := lines[len(lines)-1] // it has no line end, so ours go before it
-	missing := slices.Clone(patterns)
 	for lines = lines[:len(lines)-1]; len(lines) > 0; lines = lines[1:] {
 		list, ours := strings.CutPrefix(lines[0], excludeHeader)
 		if !ours || len(lines) < 2 {
@@ -146,15 +59,14 @@ func withExcludes(text, id string, patterns []string) string {
 		lines = lines[1:]
 		pattern := strings.TrimRight(lines[0], "\r\n")
 		ids := slices.DeleteFunc(strings.Fields(list), func(other string) bool { return other == id })
-		if i := slices.Index(missing, pattern); i >= 0 {
-			missing = slices.Delete(missing, i, i+1)
-			ids = append(ids, id)
+		if missing != "" && pattern == missing {
+			ids, missing = append(ids, id), ""
 			slices.Sort(ids)
 		}
 		add(ids, pattern)
 	}
-	for _, pattern := range missing {
-		add([]string{id}, pattern)
+	if missing != "" {
+		add([]string{id}, missing)
 	}
 	return out.String() + last
 }

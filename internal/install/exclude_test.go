@@ -13,14 +13,14 @@ func TestExcludesAreShared(t *testing.T) {
 	ids, patterns := []string{"a", "b", "c"}, []string{"/x", "/y"}
 	rapid.Check(t, func(t *rapid.T) {
 		original := rapid.StringMatching(`([#*a-z.]{0,4}\r?\n){0,3}[a-z]{0,2}`).Draw(t, "file")
-		text, needs := original, map[string][]string{}
+		text, needs := original, map[string]string{}
 		for range rapid.IntRange(1, 8).Draw(t, "steps") {
 			id := rapid.SampledFrom(ids).Draw(t, "id")
-			needs[id] = rapid.SliceOfDistinct(rapid.SampledFrom(patterns), rapid.ID).Draw(t, "needs")
-			text = withExcludes(text, id, needs[id])
+			needs[id] = rapid.SampledFrom(append(patterns, "")).Draw(t, "needs")
+			text = withExclude(text, id, needs[id])
 			for _, pattern := range patterns {
 				want := 0
-				if slices.ContainsFunc(ids, func(id string) bool { return slices.Contains(needs[id], pattern) }) {
+				if slices.ContainsFunc(ids, func(id string) bool { return needs[id] == pattern }) {
 					want = 1
 				}
 				if strings.Count(text, "\n"+pattern+"\n") != want {
@@ -29,7 +29,7 @@ func TestExcludesAreShared(t *testing.T) {
 			}
 		}
 		for _, id := range ids {
-			text = withExcludes(text, id, nil)
+			text = withExclude(text, id, "")
 		}
 		if text != original {
 			t.Fatalf("got back %q from %q", text, original)

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"syscall"
 
@@ -38,6 +39,7 @@ const recordName = "install.json"
 // Record is what one install did: one harness in one checkout.
 type Record struct {
 	Format  int
+	Release string // of the perimeter that installed it
 	Root    string
 	Harness string
 	Profile string
@@ -70,6 +72,22 @@ func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) 
 func (r *Record) id() string { return digest([]byte(r.dir))[:12] }
 
 func (r *Record) taskFile() string { return filepath.Join(r.dir, "task.json") }
+
+// lastingFile is for a harness that would start unguarded without it.
+func (r *Record) lastingFile() string {
+	dir := r.dir
+	if r.GitDir != "" {
+		dir = filepath.Join(r.GitDir, "info")
+	}
+	return filepath.Join(dir, "perimeter-"+r.id()+".launch.md")
+}
+
+// release tells one build of perimeter from another. A newer one may register
+// the same checker in a better way.
+func release() string {
+	info, _ := debug.ReadBuildInfo()
+	return digest(fmt.Append(nil, info))[:12]
+}
 
 func (r *Record) harness() *gen.Harness {
 	h, _ := gen.FindHarness(r.Harness) // checked on reading

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"slices"
 
@@ -102,7 +103,7 @@ func (h Home) Install(ctx context.Context, req Request) (*Result, error) {
 
 func (in *installer) run(ctx context.Context) error {
 	r := &Record{
-		Format: recordFormat, Root: in.Root, Harness: in.Harness.Name, Profile: in.Profile.Name,
+		Format: recordFormat, Release: release(), Root: in.Root, Harness: in.Harness.Name, Profile: in.Profile.Name,
 		Task: in.Task, Policy: in.Policy.Path, Again: in.command(), GitDir: in.checkout.gitDir,
 		dir: in.home.installDir(in.Root, in.Harness),
 	}
@@ -156,7 +157,7 @@ func (in *installer) claimLocal(ctx context.Context) (string, error) {
 	}
 	// A file that generate has written is about to be tracked.
 	if data, _ := change.Read(path); !gen.HoldsTracked(data) {
-		if err := setExcludes(&in.batch, git.gitDir, id, git.patterns(path)); err != nil {
+		if err := setExclude(&in.batch, git.gitDir, id, git.pattern(path)); err != nil {
 			return "", err
 		}
 		if hidden, err := git.ignores(ctx, path); err != nil || hidden {
@@ -164,7 +165,7 @@ func (in *installer) claimLocal(ctx context.Context) (string, error) {
 		}
 	}
 	in.note("git tracks " + h.Local + " or will not ignore it, so it was left alone")
-	return "", setExcludes(&in.batch, git.gitDir, id, nil)
+	return "", setExclude(&in.batch, git.gitDir, id, "")
 }
 
 // target finds or makes the checker, and says how to call it.
@@ -186,6 +187,8 @@ func (in *installer) target(ctx context.Context) (*gen.Target, error) {
 		Command: r.Checker.Command(), Root: r.Root, Task: r.taskFile(),
 		Remedy: "run perimeter install again",
 	}
+	_, noTimeout := exec.LookPath("/usr/bin/timeout")
+	t.Watchdog = noTimeout == nil
 	judge := rules.Judge{Set: &compiled.Rules, Profile: in.Profile, Root: in.Root, World: shell.Machine{}}
 	t.Remove = t.Removals(judge.InScope)
 	t.Keep(in.Keep)

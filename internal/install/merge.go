@@ -2,9 +2,7 @@ package install
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/perimeter/perimeter/gen"
 	"github.com/perimeter/perimeter/internal/change"
@@ -17,7 +15,6 @@ type Merge struct {
 	Path     string // the same, with symlinks resolved
 	Fragment settings.Fragment
 	User     bool `json:",omitempty"` // the file is the harness's user-level one
-	Shared   bool `json:",omitempty"` // other checkouts may use the file too
 	Backup   Backup
 }
 
@@ -49,27 +46,6 @@ func (b Backup) without(path string, current []byte, own settings.Owner) ([]byte
 	return doc.Bytes(), nil
 }
 
-// sharers returns the other installs that have hooks in r's settings file.
-func (h Home) sharers(r *Record) []*Record {
-	if !r.Merged.Shared {
-		return nil
-	}
-	records, _ := h.all() // a damaged record is doctor's to report
-	return slices.DeleteFunc(records, func(other *Record) bool {
-		return other.dir == r.dir || other.Merged == nil || other.Merged.Path != r.Merged.Path
-	})
-}
-
-// owner knows the hooks that installs manage in a file. In a project that is
-// any call of a checker; at user level the user may have registered their own.
-func (h Home) owner(m *Merge) settings.Owner {
-	return func(line string) bool {
-		return slices.ContainsFunc(gen.CheckerCalls(line), func(words []string) bool {
-			return !m.User || strings.HasPrefix(words[0], string(h)+string(filepath.Separator))
-		})
-	}
-}
-
 // combined returns what a file holds for the installs that share it.
 func combined(records []*Record) settings.Fragment {
 	slices.SortFunc(records, func(a, b *Record) int { return cmp.Compare(a.Root, b.Root) })
@@ -88,23 +64,20 @@ func combined(records []*Record) settings.Fragment {
 // planMerge returns r's settings file with its hooks in it, and renews the
 // backup that r has taken over from an earlier install.
 func (h Home) planMerge(r *Record) ([]byte, error) {
-	m, own, others := r.Merged, h.owner(r.Merged), h.sharers(r)
-	if len(others) > 0 {
-		m.Backup = others[0].Merged.Backup
-	}
-	current, err := change.Read(m.Path)
+	m, own := r.Merged, h.owner(r.Merged)
+	current, doc, err := settings.Read(m.Path)
 	if err != nil {
 		return nil, err
+	}
+	others := h.sharers(r, doc)
+	if len(others) > 0 {
+		m.Backup = others[0].Merged.Backup
 	}
 	original, err := m.Backup.without(m.Path, current, own)
 	if err != nil {
 		return nil, err
 	}
 	bare, err := settings.Parse(m.Path, original)
-	if err != nil {
-		return nil, err
-	}
-	doc, err := settings.Parse(m.Path, current)
 	if err != nil {
 		return nil, err
 	}
@@ -123,16 +96,12 @@ func (h Home) planMerge(r *Record) ([]byte, error) {
 func (h Home) unmerge(batch *change.Batch, r *Record) error {
 	m, own := r.Merged, h.owner(r.Merged)
 	change.Sweep(m.Path)
-	current, err := change.Read(m.Path)
+	current, doc, err := settings.Read(m.Path)
 	if err != nil || current == nil {
 		return err
 	}
-	if others := h.sharers(r); len(others) > 0 {
-		doc, err := settings.Parse(m.Path, current)
-		if err == nil {
-			err = doc.Merge(combined(others), own)
-		}
-		if err != nil {
+	if others := h.sharers(r, doc); len(others) > 0 {
+		if err := doc.Merge(combined(others), own); err != nil {
 			return err
 		}
 		return batch.Write(m.Path, doc.Bytes(), 0o666)

@@ -3,7 +3,6 @@ package install
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,7 +13,7 @@ import (
 
 // plan is what an install will write, besides its record.
 type plan struct {
-	private  []gen.File // in the install's own folder
+	private  []gen.File // outside the working tree
 	plugin   gen.File   // in the checkout, if the harness takes one
 	link     string     // what the plugin is a symlink to, if it is one
 	settings []byte     // the record's merged file
@@ -70,8 +69,7 @@ func (in *installer) plan(t *gen.Target, local string) (*plan, error) {
 	r.Gate = t.Gate()
 	r.Launch = digest(fmt.Append(nil, launch.Args, r.Files, t.Fragment(), t.Remove))
 
-	in.result.Args, in.result.Env = append([]string{}, launch.Args...), map[string]string{}
-	maps.Copy(in.result.Env, launch.Env)
+	in.result.Args, in.result.Env = append([]string{}, launch.Args...), launch.Env
 	in.result.Files, in.result.Checker, in.result.Required = shown, r.Checker.Path(), launch.Required
 	if len(shown) == len(p.private) && launch.Required == "" {
 		in.result.Required = "no project file registers the guard"
@@ -80,7 +78,8 @@ func (in *installer) plan(t *gen.Target, local string) (*plan, error) {
 }
 
 func (in *installer) site(local string) gen.Site {
-	return gen.Site{Root: in.Root, Dir: in.record.dir, Local: local != "", Unattended: in.Task != "", Getenv: os.Getenv}
+	r := in.record
+	return gen.Site{Root: r.Root, Dir: r.dir, Lasting: r.lastingFile(), Local: local != "", Unattended: in.Task != "", Getenv: os.Getenv}
 }
 
 func (r *Record) noteFolders(path string) {
@@ -95,14 +94,13 @@ func (in *installer) planSettings(p *plan, t *gen.Target, local string) (err err
 	var m *Merge
 	switch h := in.Harness; {
 	case local != "":
-		name := filepath.Join(in.Root, h.Local)
-		m = &Merge{Name: name, Path: local, Fragment: t.LocalFragment(in.site(local)), Shared: local != name}
+		m = &Merge{Name: filepath.Join(in.Root, h.Local), Path: local, Fragment: t.LocalFragment(in.site(local))}
 	case h.User != nil:
 		name, err := h.User.Locate(os.Getenv)
 		if err != nil {
 			return err
 		}
-		m = &Merge{Name: name, Path: change.Resolve(name), Fragment: t.Fragment(), Shared: true, User: true}
+		m = &Merge{Name: name, Path: change.Resolve(name), Fragment: t.Fragment(), User: true}
 		in.note("registered at user level in " + name + ", where it is inert outside installed roots")
 	default:
 		return nil

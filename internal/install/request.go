@@ -37,7 +37,7 @@ func (req *Request) check(home Home) error {
 	}
 	req.Root = change.Resolve(req.Root)
 	for _, path := range []string{req.Root, string(home)} {
-		if !utf8.ValidString(path) || strings.ContainsFunc(path, unicode.IsControl) {
+		if !utf8.ValidString(path) || strings.ContainsFunc(path, breaksLine) {
 			return fmt.Errorf("the path %q cannot stand in a harness's settings: it has a control character or is not UTF-8", path)
 		}
 	}
@@ -64,6 +64,8 @@ func (req *Request) check(home Home) error {
 	}
 	return nil
 }
+
+func breaksLine(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) }
 
 // taskFile returns what the checker is told of the task.
 func (req *Request) taskFile() ([]byte, error) {

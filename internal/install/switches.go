@@ -2,13 +2,13 @@ package install
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 
 	"github.com/perimeter/perimeter/gen"
 	"github.com/perimeter/perimeter/internal/change"
+	"github.com/perimeter/perimeter/internal/engine/rules"
+	"github.com/perimeter/perimeter/internal/engine/shell"
 	"github.com/perimeter/perimeter/internal/settings"
 )
 
@@ -26,8 +26,7 @@ func switchesOff(h *gen.Harness, root string) []switchOff {
 		}
 	}
 	if path := filepath.Join(root, h.Local); h.Local != "" && h.RunsCommands() {
-		data, _ := change.Read(path)
-		if doc, err := settings.Parse(path, data); err == nil && h.Flaw(doc) != "" {
+		if _, doc, err := settings.Read(path); err == nil && h.Flaw(doc) != "" {
 			found = append(found, switchOff{fmt.Sprintf("%s in %s, so %s ignores that file", h.Flaw(doc), path, h.Name), true})
 		}
 	}
@@ -37,27 +36,32 @@ func switchesOff(h *gen.Harness, root string) []switchOff {
 // whereOff names the setting and file by which a switch is off, or returns "".
 func whereOff(s gen.Switch, root string) string {
 	for _, name := range s.Files {
-		path := filepath.Join(root, name)
-		if rest, ok := strings.CutPrefix(name, "~/"); ok {
-			path = filepath.Join(os.Getenv("HOME"), rest)
-		}
-		data, _ := change.Read(path) // what cannot be read switches nothing
+		file := readSetting(root, name)
 		switch {
-		case data == nil:
+		case file.Data == nil:
 		case s.Text != "":
-			if regexp.MustCompile(s.Text).Match(data) {
-				return "a line in " + path
+			if regexp.MustCompile(s.Text).Match(file.Data) {
+				return "a line in " + file.Path
 			}
 		default:
-			doc, err := settings.Parse(path, data)
+			doc, err := settings.ParseLoose(file.Path, file.Data)
 			if err != nil || !doc.Get(s.Key, new(any)) {
 				continue
 			}
 			if doc.Is(s.Key, s.Off) {
-				return fmt.Sprintf("%s in %s", s.Key, path)
+				return s.Key + " in " + file.Path
 			}
 			return ""
 		}
 	}
 	return ""
+}
+
+// readSetting reads a file that is named as in a policy. What cannot be read
+// switches nothing, and has no data.
+func readSetting(root, name string) gen.File {
+	judge := rules.Judge{Set: &rules.Set{}, Root: root, World: shell.Machine{}}
+	path := shell.Join(root, judge.Expand(name))
+	data, _ := change.Read(path)
+	return gen.File{Path: path, Data: data}
 }

@@ -76,7 +76,7 @@ func (h Home) remove(batch *change.Batch, r *Record) error {
 			return err
 		}
 	}
-	for _, file := range r.Files {
+	for _, file := range append(r.Files, File{Path: r.lastingFile()}) { // a lost record names none
 		if strings.HasPrefix(file.Path, r.dir) {
 			continue // tidy removes that folder
 		}
@@ -85,7 +85,7 @@ func (h Home) remove(batch *change.Batch, r *Record) error {
 		}
 		change.Sweep(file.Path)
 	}
-	return setExcludes(batch, r.GitDir, r.id(), nil)
+	return setExclude(batch, r.GitDir, r.id(), "")
 }
 
 // adoptStray fills in an empty record from the harness's project file. A guard

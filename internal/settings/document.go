@@ -13,7 +13,11 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/perimeter/perimeter/internal/change"
 )
+
+const byteOrderMark = "\uFEFF"
 
 // Document is a settings file with its layout.
 type Document struct {
@@ -29,7 +33,7 @@ type Document struct {
 // object. Anything else must be one JSON object: a harness may drop a file
 // with a comment or a trailing comma, and the guard with it.
 func Parse(name string, data []byte) (*Document, error) {
-	text := bytes.TrimPrefix(data, []byte("\uFEFF"))
+	text := bytes.TrimPrefix(data, []byte(byteOrderMark))
 	d := &Document{name: name, bom: data[:len(data)-len(text)], newline: "\n", indent: "  "}
 	if len(bytes.TrimSpace(text)) == 0 {
 		text = []byte("{}\n")
@@ -61,6 +65,24 @@ func Parse(name string, data []byte) (*Document, error) {
 		d.indent, _ = margin(object.Members[0].Name.BeforeExtra)
 	}
 	return d, nil
+}
+
+// Read is [Parse] for the file at path. data is nil if the file is missing.
+func Read(path string) (data []byte, doc *Document, err error) {
+	if data, err = change.Read(path); err == nil {
+		doc, err = Parse(path, data)
+	}
+	return data, doc, err
+}
+
+// ParseLoose is [Parse] for a file that is only looked at, which may have
+// comments and trailing commas.
+func ParseLoose(name string, data []byte) (*Document, error) {
+	standard, err := hujson.Standardize(append(bytes.TrimPrefix(slices.Clone(data), []byte(byteOrderMark)), '\n'))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return Parse(name, standard)
 }
 
 // Bytes returns the file's content.

@@ -46,15 +46,9 @@ var policy = engine.Policy{
 				Name:    "worker",
 				OnError: rules.Deny,
 				Rules: []*rules.Rule{
-					&rulePrivilegeEscalation,
-					&ruleRemoteTransfer,
-					&rulePermissionChange,
-					&ruleGlobalGitConfig,
-					&ruleHistoryRewrite,
-					&ruleProtectedBranchPush,
-					&ruleDotenvAccess,
-					&ruleGuardTamper,
-					&ruleUnclassifiable,
+					&rulePrivilegeEscalation, &ruleRemoteTransfer, &rulePermissionChange,
+					&ruleGlobalGitConfig, &ruleHistoryRewrite, &ruleProtectedBranchPush, &ruleDotenvAccess,
+					&ruleGuardTamper, &ruleUnclassifiable,
 				},
 			},
 		},
@@ -63,12 +57,26 @@ var policy = engine.Policy{
 		{
 			Profile: "worker",
 			On:      "busy",
-			Run:     "[ -n \"$FM_STATE\" ] && [ -n \"$FM_GEN\" ] || exit 0\ncase $PERIMETER_HARNESS in\n  opencode) source=opencode-plugin ;;\n  pi) source=pi-ext ;;\n  *) source=$PERIMETER_HARNESS-hook ;;\nesac\nexec \"${FM_BIN:-$FM_STATE/../bin}/fm-busy-event.sh\" apply \"$FM_STATE\" \"$PERIMETER_TASK\" \"$PERIMETER_SIGNAL\" \\\n  --gen \"$FM_GEN\" --source \"$source\" --event \"$PERIMETER_EVENT\"",
+			Run: "[ -n \"$FM_STATE\" ] && [ -n \"$FM_GEN\" ] || exit 0\n" +
+				"case $PERIMETER_HARNESS in\n" +
+				"  opencode) source=opencode-plugin ;;\n" +
+				"  pi) source=pi-ext ;;\n" +
+				"  *) source=$PERIMETER_HARNESS-hook ;;\n" +
+				"esac\n" +
+				"exec \"${FM_BIN:-$FM_STATE/../bin}/fm-busy-event.sh\" apply \"$FM_STATE\" \"$PERIMETER_TASK\" \"$PERIMETER_SIGNAL\" \\\n" +
+				"  --gen \"$FM_GEN\" --source \"$source\" --event \"$PERIMETER_EVENT\"",
 		},
 		{
 			Profile: "worker",
 			On:      "idle",
-			Run:     "[ -n \"$FM_STATE\" ] && [ -n \"$FM_GEN\" ] || exit 0\ncase $PERIMETER_HARNESS in\n  opencode) source=opencode-plugin ;;\n  pi) source=pi-ext ;;\n  *) source=$PERIMETER_HARNESS-hook ;;\nesac\nexec \"${FM_BIN:-$FM_STATE/../bin}/fm-busy-event.sh\" apply \"$FM_STATE\" \"$PERIMETER_TASK\" \"$PERIMETER_SIGNAL\" \\\n  --gen \"$FM_GEN\" --source \"$source\" --event \"$PERIMETER_EVENT\"",
+			Run: "[ -n \"$FM_STATE\" ] && [ -n \"$FM_GEN\" ] || exit 0\n" +
+				"case $PERIMETER_HARNESS in\n" +
+				"  opencode) source=opencode-plugin ;;\n" +
+				"  pi) source=pi-ext ;;\n" +
+				"  *) source=$PERIMETER_HARNESS-hook ;;\n" +
+				"esac\n" +
+				"exec \"${FM_BIN:-$FM_STATE/../bin}/fm-busy-event.sh\" apply \"$FM_STATE\" \"$PERIMETER_TASK\" \"$PERIMETER_SIGNAL\" \\\n" +
+				"  --gen \"$FM_GEN\" --source \"$source\" --event \"$PERIMETER_EVENT\"",
 		},
 		{
 			Profile: "worker",
@@ -77,12 +85,25 @@ var policy = engine.Policy{
 		},
 	},
 	Supervision: &supervise.Config{
-		Profile:      "primary",
-		Scope:        &scopePrimaryHome,
-		Name:         "firstmate",
-		Status:       ". bin/fm-wake-lib.sh; . bin/fm-supervision-lib.sh; . bin/fm-session-lock-lib.sh\nstale=\nif ! fm_session_lock_owned_by_self \"$STATE\"; then\n  p=$(cat \"$STATE/.lock\" 2>/dev/null)\n  [[ $p =~ ^[0-9]+$ ]] && ! fm_harness_pid_alive \"$p\" || exit 13\n  stale=1\nfi\n[ -e \"$STATE/.afk\" ] && exit 12\nfm_supervision_needed \"$STATE\" || exit 10\n[ -n \"$stale\" ] && exit 14\nfm_watcher_healthy \"$STATE\" \"$FM_WAKE_LIB_DIR/fm-watch.sh\" && exit 0\necho \"$FM_SUP_IN_FLIGHT task(s), last beat $FM_SUP_BEACON_DESC\"; exit 11",
-		Arm:          "[ -f \"$home/config/x-mode.env\" ] && . \"$home/config/x-mode.env\"\nexec bin/fm-watch-arm.sh",
-		Restart:      "[ -f \"$home/config/x-mode.env\" ] && . \"$home/config/x-mode.env\"\nFM_WATCH_PREDECESSOR_ARM_PID=$PERIMETER_PREDECESSOR exec bin/fm-watch-arm.sh --restart",
+		Profile: "primary",
+		Scope:   &scopePrimaryHome,
+		Name:    "firstmate",
+		Status: ". bin/fm-wake-lib.sh; . bin/fm-supervision-lib.sh; . bin/fm-session-lock-lib.sh\n" +
+			"stale=\n" +
+			"if ! fm_session_lock_owned_by_self \"$STATE\"; then\n" +
+			"  p=$(cat \"$STATE/.lock\" 2>/dev/null)\n" +
+			"  [[ $p =~ ^[0-9]+$ ]] && ! fm_harness_pid_alive \"$p\" || exit 13\n" +
+			"  stale=1\n" +
+			"fi\n" +
+			"[ -e \"$STATE/.afk\" ] && exit 12\n" +
+			"fm_supervision_needed \"$STATE\" || exit 10\n" +
+			"[ -n \"$stale\" ] && exit 14\n" +
+			"fm_watcher_healthy \"$STATE\" \"$FM_WAKE_LIB_DIR/fm-watch.sh\" && exit 0\n" +
+			"echo \"$FM_SUP_IN_FLIGHT task(s), last beat $FM_SUP_BEACON_DESC\"; exit 11",
+		Arm: "[ -f \"$home/config/x-mode.env\" ] && . \"$home/config/x-mode.env\"\n" +
+			"exec bin/fm-watch-arm.sh",
+		Restart: "[ -f \"$home/config/x-mode.env\" ] && . \"$home/config/x-mode.env\"\n" +
+			"FM_WATCH_PREDECESSOR_ARM_PID=$PERIMETER_PREDECESSOR exec bin/fm-watch-arm.sh --restart",
 		Claim:        "bin/fm-lock.sh",
 		Delivered:    "[ -z \"$2\" ] || bin/fm-watch-arm.sh --handling-delivered \"$2\" --watcher-pid \"$1\"",
 		SessionStart: "bin/fm-sessionstart-run.sh --source \"$PERIMETER_SOURCE\"",
@@ -98,14 +119,9 @@ var policy = engine.Policy{
 			Arm:         "bin/fm-watch-arm.sh",
 			Checkpoint:  "bin/fm-watch-checkpoint.sh --seconds \"${FM_CODEX_WATCH_CHECKPOINT:-180}\"",
 			Start:       "bin/fm-session-start.sh",
-			Setup: supervise.File{
-				Path:        "$home/config/x-mode.env",
-				Placeholder: "FM_X_MODE_ENV",
-			},
-			Lease: "bin/fm-lease.sh",
-			Notes: []string{
-				"A wake line starts with `signal:`, `stale:`, `check:` or `heartbeat`; `watcher: started` and `watcher: attached` are ready lines.",
-			},
+			Setup:       supervise.File{Path: "$home/config/x-mode.env", Placeholder: "FM_X_MODE_ENV"},
+			Lease:       "bin/fm-lease.sh",
+			Notes:       []string{"A wake line starts with `signal:`, `stale:`, `check:` or `heartbeat`; `watcher: started` and `watcher: attached` are ready lines."},
 		},
 		Pi: supervise.Pi{
 			Tool:     "fm_watch_arm_pi",
@@ -113,184 +129,99 @@ var policy = engine.Policy{
 			Outcomes: "fm_branch_outcomes",
 			Extensions: []supervise.Extension{
 				{
-					File: supervise.File{
-						Path:        ".pi/extensions/fm-primary-turnend-guard.ts",
-						Placeholder: "FM_PI_TURNEND_EXT",
-					},
+					File:   supervise.File{Path: ".pi/extensions/fm-primary-turnend-guard.ts", Placeholder: "FM_PI_TURNEND_EXT"},
 					Marker: "$state/.pi-turnend-extension-loaded",
 				},
 				{
-					File: supervise.File{
-						Path:        ".pi/extensions/fm-primary-pi-watch.ts",
-						Placeholder: "FM_PI_EXT",
-					},
+					File:   supervise.File{Path: ".pi/extensions/fm-primary-pi-watch.ts", Placeholder: "FM_PI_EXT"},
 					Marker: "$state/.pi-watch-extension-loaded",
 				},
 			},
 		},
 		Untracked: &supervise.Untracked{
-			Records: "$state/*.meta",
-			Evidence: []*rules.Rule{
-				&ruleProjectEdit,
-				&ruleProjectGit,
-				&ruleShellAgent,
-				&ruleHatchDelegation,
-			},
+			Records:  "$state/*.meta",
+			Evidence: []*rules.Rule{&ruleProjectEdit, &ruleProjectGit, &ruleShellAgent, &ruleHatchDelegation},
 		},
 	},
 }
 
-// ruleSubagentDispatch is the rule "subagent-dispatch".
 var ruleSubagentDispatch = rules.Rule{
 	Name:   "subagent-dispatch",
 	Action: rules.Deny,
 	Scope:  &scopePrimaryHome,
 	Escape: "FM_ALLOW_SUBAGENT",
-	Tool: &rules.ToolMatch{
-		Contains: []string{
-			"agent",
-			"subagent",
-			"task",
-			"workflow",
-			"cron",
-			"schedul",
-			"worktree",
-			"delegate",
-			"spawn",
-			"dispatch",
-			"handoff",
-			"remote",
-			"sendmessage",
-			"monitor",
+	Tool:   toolSubagentDispatch,
+	Remove: []rules.Removal{{
+		Harness: "claude",
+		Tools: []string{
+			"Task", "Agent", "Workflow", "RemoteTrigger", "Monitor", "ScheduleWakeup",
+			"SendMessage", "EnterWorktree", "ExitWorktree", "CronCreate", "CronDelete", "CronList",
+			"TaskGet", "TaskList", "TaskStop", "TaskOutput",
 		},
-		Classes: []rules.Class{
-			rules.ClassDelegate,
-		},
-		Exempt: []rules.Exemption{
-			{
-				Label: "observe-only",
-				Tools: []string{
-					"taskoutput",
-					"taskstop",
-					"taskget",
-					"tasklist",
-					"cronlist",
-					"bashoutput",
-					"killshell",
-				},
-			},
-			{
-				Label: "plan-only",
-				Tools: []string{
-					"taskcreate",
-					"taskupdate",
-				},
-			},
-			{
-				Label:   "claude",
-				Harness: "claude",
-				Tools: []string{
-					"listagents",
-					"mcptaskcheck",
-				},
-			},
-			{
-				Label:   "codex",
-				Harness: "codex",
-				Tools: []string{
-					"waitagent",
-					"closeagent",
-					"listagentmodels",
-					"sendmessagetouserasync",
-					"multiagentv1waitagent",
-					"multiagentv1closeagent",
-					"collaborationlistagents",
-					"collaborationwaitagent",
-					"collaborationinterruptagent",
-				},
-			},
-			{
-				Label:   "copilot",
-				Harness: "copilot",
-				Tools: []string{
-					"readagent",
-					"listagents",
-					"taskcomplete",
-				},
-			},
-			{
-				Label:   "gemini",
-				Harness: "gemini",
-				Tools: []string{
-					"completetask",
-					"trackercreatetask",
-					"trackerupdatetask",
-					"trackergettask",
-					"trackerlisttasks",
-				},
-			},
-			{
-				Label:   "grok",
-				Harness: "grok",
-				Tools: []string{
-					"getcommandorsubagentoutput",
-					"waitcommandsorsubagents",
-					"killcommandorsubagent",
-					"schedulerlist",
-					"schedulerdelete",
-				},
-			},
-		},
-	},
-	Remove: []rules.Removal{
-		{
-			Harness: "claude",
-			Tools: []string{
-				"Task",
-				"Agent",
-				"Workflow",
-				"RemoteTrigger",
-				"Monitor",
-				"ScheduleWakeup",
-				"SendMessage",
-				"EnterWorktree",
-				"ExitWorktree",
-				"CronCreate",
-				"CronDelete",
-				"CronList",
-				"TaskGet",
-				"TaskList",
-				"TaskStop",
-				"TaskOutput",
-			},
-		},
-	},
-	Messages: []rules.Message{
-		{
-			IfExists: "bin/fm-scout.sh",
-			Text:     "Dispatch through the fleet. Classify the work by the intake rules of AGENTS.md: scout work goes to bin/fm-scout.sh \"<question>\" [project]; authorised ship work and its bounded research to bin/fm-brief.sh, then bin/fm-spawn.sh. Work started by {tool} (matched \"{match}\") has no durable record, escapes the guards and dies with this session. For an exception, launch with FM_ALLOW_SUBAGENT=1.",
-		},
-		{
-			Text: "Dispatch through the fleet. Classify the work by the intake rules of AGENTS.md, then use bin/fm-brief.sh and bin/fm-spawn.sh. Work started by {tool} (matched \"{match}\") has no durable record, escapes the guards and dies with this session. For an exception, launch with FM_ALLOW_SUBAGENT=1.",
-		},
-	},
+	}},
+	Messages: messagesSubagentDispatch,
 }
 
-// scopePrimaryHome is the scope "primary-home".
 var scopePrimaryHome = rules.Scope{
 	Name: "primary-home",
-	Has: []string{
-		"AGENTS.md",
-		"bin/",
-		"$state/",
+	Has:  []string{"AGENTS.md", "bin/", "$state/"},
+	Any:  []rules.Scope{{Checkout: "plain"}, {Marker: ".fm-secondmate-home"}},
+}
+
+var toolSubagentDispatch = &rules.ToolMatch{
+	Contains: []string{
+		"agent", "subagent", "task", "workflow", "cron", "schedul", "worktree", "delegate",
+		"spawn", "dispatch", "handoff", "remote", "sendmessage", "monitor",
 	},
-	Any: []rules.Scope{
-		{Checkout: "plain"},
-		{Marker: ".fm-secondmate-home"},
+	Classes: []rules.Class{rules.ClassDelegate},
+	Exempt: []rules.Exemption{
+		{
+			Label: "observe-only",
+			Tools: []string{"taskoutput", "taskstop", "taskget", "tasklist", "cronlist", "bashoutput", "killshell"},
+		},
+		{Label: "plan-only", Tools: []string{"taskcreate", "taskupdate"}},
+		{Label: "claude", Harness: "claude", Tools: []string{"listagents", "mcptaskcheck"}},
+		{
+			Label:   "codex",
+			Harness: "codex",
+			Tools: []string{
+				"waitagent", "closeagent", "listagentmodels", "sendmessagetouserasync",
+				"multiagentv1waitagent", "multiagentv1closeagent", "collaborationlistagents",
+				"collaborationwaitagent", "collaborationinterruptagent",
+			},
+		},
+		{
+			Label:   "copilot",
+			Harness: "copilot",
+			Tools:   []string{"readagent", "listagents", "taskcomplete"},
+		},
+		{
+			Label:   "gemini",
+			Harness: "gemini",
+			Tools: []string{
+				"completetask", "trackercreatetask", "trackerupdatetask", "trackergettask",
+				"trackerlisttasks",
+			},
+		},
+		{
+			Label:   "grok",
+			Harness: "grok",
+			Tools: []string{
+				"getcommandorsubagentoutput", "waitcommandsorsubagents", "killcommandorsubagent",
+				"schedulerlist", "schedulerdelete",
+			},
+		},
 	},
 }
 
-// ruleBroadWatcherKill is the rule "broad-watcher-kill".
+var messagesSubagentDispatch = []rules.Message{
+	{
+		IfExists: "bin/fm-scout.sh",
+		Text:     "Dispatch through the fleet. Classify the work by the intake rules of AGENTS.md: scout work goes to bin/fm-scout.sh \"<question>\" [project]; authorised ship work and its bounded research to bin/fm-brief.sh, then bin/fm-spawn.sh. Work started by {tool} (matched \"{match}\") has no durable record, escapes the guards and dies with this session. For an exception, launch with FM_ALLOW_SUBAGENT=1.",
+	},
+	{Text: "Dispatch through the fleet. Classify the work by the intake rules of AGENTS.md, then use bin/fm-brief.sh and bin/fm-spawn.sh. Work started by {tool} (matched \"{match}\") has no durable record, escapes the guards and dies with this session. For an exception, launch with FM_ALLOW_SUBAGENT=1."},
+}
+
 var ruleBroadWatcherKill = rules.Rule{
 	Name:   "broad-watcher-kill",
 	Action: rules.Deny,
@@ -298,142 +229,77 @@ var ruleBroadWatcherKill = rules.Rule{
 		{Text: "{pkill,killall} ... *f{,]}m-watch*"},
 		{Text: "kill ... $({pgrep,pidof,grep} ... *f{,]}m-watch*)"},
 	},
-	Unparsable: []string{
-		"{kill,pkill,killall} *fm-watch*",
-		"*fm-watch* kill",
-	},
-	Messages: []rules.Message{
-		{
-			Text: "That pattern also matches the watchers of other homes. Use bin/fm-watch-arm.sh --restart, or kill one pid.",
-		},
-	},
+	Unparsable: []string{"{kill,pkill,killall} *fm-watch*", "*fm-watch* kill"},
+	Messages:   []rules.Message{{Text: "That pattern also matches the watchers of other homes. Use bin/fm-watch-arm.sh --restart, or kill one pid."}},
 }
 
-// ruleUnclassifiableProtectedCommand is the rule "unclassifiable-protected-command".
 var ruleUnclassifiableProtectedCommand = rules.Rule{
-	Name:   "unclassifiable-protected-command",
-	Action: rules.Deny,
-	Unparsable: []string{
-		"fm-watch.sh",
-		"fm-watch-arm.sh",
-		"fm-watch-checkpoint.sh",
-	},
-	Messages: []rules.Message{
-		{
-			Text: "This names the watcher in a way that cannot be checked. Run bin/fm-watch-arm.sh as a plain call of its own.",
-		},
-	},
+	Name:       "unclassifiable-protected-command",
+	Action:     rules.Deny,
+	Unparsable: []string{"fm-watch.sh", "fm-watch-arm.sh", "fm-watch-checkpoint.sh"},
+	Messages:   []rules.Message{{Text: "This names the watcher in a way that cannot be checked. Run bin/fm-watch-arm.sh as a plain call of its own."}},
 }
 
-// ruleWatcherDirect is the rule "watcher-direct".
 var ruleWatcherDirect = rules.Rule{
-	Name:   "watcher-direct",
-	Action: rules.Deny,
-	Run: []rules.Pattern{
-		{Text: "bin/fm-watch.sh"},
-	},
-	As: shell.Direct,
-	Messages: []rules.Message{
-		{
-			Text: "Do not run the watcher itself. Use bin/fm-watch-arm.sh or bin/fm-watch-checkpoint.sh.",
-		},
-	},
+	Name:     "watcher-direct",
+	Action:   rules.Deny,
+	Run:      []rules.Pattern{{Text: "bin/fm-watch.sh"}},
+	As:       shell.Direct,
+	Messages: []rules.Message{{Text: "Do not run the watcher itself. Use bin/fm-watch-arm.sh or bin/fm-watch-checkpoint.sh."}},
 }
 
-// ruleWatcherNested is the rule "watcher-nested".
 var ruleWatcherNested = rules.Rule{
-	Name:   "watcher-nested",
-	Action: rules.Deny,
-	Run: []rules.Pattern{
-		{Text: "bin/fm-watch-arm.sh"},
-		{Text: "bin/fm-watch-checkpoint.sh"},
-		{Text: "bin/fm-watch.sh"},
-	},
-	As: shell.Nested,
-	Messages: []rules.Message{
-		{
-			Text: "Run the watcher command as a call of its own, not inside another shell, group or substitution.",
-		},
-	},
+	Name:     "watcher-nested",
+	Action:   rules.Deny,
+	Run:      runWatcherNested,
+	As:       shell.Nested,
+	Messages: []rules.Message{{Text: "Run the watcher command as a call of its own, not inside another shell, group or substitution."}},
 }
 
-// ruleWatcherBackground is the rule "watcher-background".
+var runWatcherNested = []rules.Pattern{
+	{Text: "bin/fm-watch-arm.sh"},
+	{Text: "bin/fm-watch-checkpoint.sh"},
+	{Text: "bin/fm-watch.sh"},
+}
+
 var ruleWatcherBackground = rules.Rule{
-	Name:   "watcher-background",
-	Action: rules.Deny,
-	Run: []rules.Pattern{
-		{Text: "bin/fm-watch-arm.sh"},
-		{Text: "bin/fm-watch-checkpoint.sh"},
-		{Text: "bin/fm-watch.sh"},
-	},
-	As: shell.Background,
-	Messages: []rules.Message{
-		{
-			Text: "A watcher sent to the background by the shell wakes nobody. Run it plainly, as the harness's own background task.",
-		},
-	},
+	Name:     "watcher-background",
+	Action:   rules.Deny,
+	Run:      runWatcherNested,
+	As:       shell.Background,
+	Messages: []rules.Message{{Text: "A watcher sent to the background by the shell wakes nobody. Run it plainly, as the harness's own background task."}},
 }
 
-// ruleWatcherPipeline is the rule "watcher-pipeline".
 var ruleWatcherPipeline = rules.Rule{
-	Name:   "watcher-pipeline",
-	Action: rules.Deny,
-	Run: []rules.Pattern{
-		{Text: "bin/fm-watch-arm.sh"},
-		{Text: "bin/fm-watch-checkpoint.sh"},
-		{Text: "bin/fm-watch.sh"},
-	},
-	As: shell.Piped,
-	Messages: []rules.Message{
-		{
-			Text: "A pipe hides the watcher's output and exit status. Run it without one.",
-		},
-	},
+	Name:     "watcher-pipeline",
+	Action:   rules.Deny,
+	Run:      runWatcherNested,
+	As:       shell.Piped,
+	Messages: []rules.Message{{Text: "A pipe hides the watcher's output and exit status. Run it without one."}},
 }
 
-// ruleWatcherRedirection is the rule "watcher-redirection".
 var ruleWatcherRedirection = rules.Rule{
-	Name:   "watcher-redirection",
-	Action: rules.Deny,
-	Run: []rules.Pattern{
-		{Text: "bin/fm-watch-arm.sh"},
-		{Text: "bin/fm-watch-checkpoint.sh"},
-		{Text: "bin/fm-watch.sh"},
-	},
-	As: shell.Redirected,
-	Messages: []rules.Message{
-		{Text: "The watcher's output is the wake. Run it without a redirection."},
-	},
+	Name:     "watcher-redirection",
+	Action:   rules.Deny,
+	Run:      runWatcherNested,
+	As:       shell.Redirected,
+	Messages: []rules.Message{{Text: "The watcher's output is the wake. Run it without a redirection."}},
 }
 
-// ruleWatcherWrapped is the rule "watcher-wrapped".
 var ruleWatcherWrapped = rules.Rule{
-	Name:   "watcher-wrapped",
-	Code:   "watcher-nested",
-	Action: rules.Deny,
-	Run: []rules.Pattern{
-		{Text: "bin/fm-watch-arm.sh"},
-		{Text: "bin/fm-watch-checkpoint.sh"},
-		{Text: "bin/fm-watch.sh"},
-	},
-	As: shell.Wrapped,
-	Messages: []rules.Message{
-		{
-			Text: "Run the watcher command with no wrapper, prefix or substitution. Set variables with export first.",
-		},
-	},
+	Name:     "watcher-wrapped",
+	Code:     "watcher-nested",
+	Action:   rules.Deny,
+	Run:      runWatcherNested,
+	As:       shell.Wrapped,
+	Messages: []rules.Message{{Text: "Run the watcher command with no wrapper, prefix or substitution. Set variables with export first."}},
 }
 
-// ruleWatcherBundled is the rule "watcher-bundled".
 var ruleWatcherBundled = rules.Rule{
 	Name:   "watcher-bundled",
 	Action: rules.Deny,
-	Run: []rules.Pattern{
-		{Text: "bin/fm-watch-arm.sh"},
-		{Text: "bin/fm-watch-checkpoint.sh"},
-		{Text: "bin/fm-watch.sh"},
-	},
-	As: shell.Bundled,
+	Run:    runWatcherNested,
+	As:     shell.Bundled,
 	After: []rules.Pattern{
 		{Text: "cd *"},
 		{Text: "export *=*"},
@@ -442,430 +308,213 @@ var ruleWatcherBundled = rules.Rule{
 		{Text: "[ -f config/x-mode.env ]"},
 		{Text: "[ -f $home/config/x-mode.env ]"},
 	},
-	Messages: []rules.Message{
-		{
-			Text: "Run the watcher command last and alone. Only export and sourcing config/x-mode.env may come before it.",
-		},
-	},
+	Messages: []rules.Message{{Text: "Run the watcher command last and alone. Only export and sourcing config/x-mode.env may come before it."}},
 }
 
-// rulePersistentCd is the rule "persistent-cd".
 var rulePersistentCd = rules.Rule{
-	Name:   "persistent-cd",
-	Action: rules.Deny,
-	Scope:  &scopePlainHome,
-	Run: []rules.Pattern{
-		{Text: "cd"},
-		{Text: "pushd"},
-		{Text: "popd"},
-	},
-	As: shell.Persistent,
-	Messages: []rules.Message{
-		{
-			Text: "This moves the shell for good, so later fleet commands would run inside a project. Use git -C DIR, an absolute path, or (cd DIR && ...).",
-		},
-	},
+	Name:     "persistent-cd",
+	Action:   rules.Deny,
+	Scope:    &scopePlainHome,
+	Run:      []rules.Pattern{{Text: "cd"}, {Text: "pushd"}, {Text: "popd"}},
+	As:       shell.Persistent,
+	Messages: []rules.Message{{Text: "This moves the shell for good, so later fleet commands would run inside a project. Use git -C DIR, an absolute path, or (cd DIR && ...)."}},
 }
 
-// scopePlainHome is the scope "plain-home".
-var scopePlainHome = rules.Scope{
-	Name: "plain-home",
-	Has: []string{
-		"AGENTS.md",
-		"bin/",
-	},
-	Checkout: "plain",
-}
+var scopePlainHome = rules.Scope{Name: "plain-home", Has: []string{"AGENTS.md", "bin/"}, Checkout: "plain"}
 
-// ruleHomeTamper is the rule "home-tamper".
 var ruleHomeTamper = rules.Rule{
-	Name:   "home-tamper",
-	Code:   "guard-tamper",
-	Action: rules.Deny,
-	Scope:  &scopePrimaryHome,
-	Escape: "PERIMETER_ALLOW_TAMPER",
-	Run: []rules.Pattern{
-		{Text: "perimeter {install,uninstall} <here> !--help"},
-	},
-	Write: []string{
-		"${PERIMETER_HOME:-$state_home/perimeter}/**",
-		"$checkout/.claude/settings.json",
-		"$checkout/.claude/settings.local.json",
-		"$main/.claude/settings.json",
-		"$main/.claude/settings.local.json",
-		"$checkout/.codex/hooks.json",
-		"$checkout/.codex/config.toml",
-		"$main/.codex/hooks.json",
-		"$main/.codex/config.toml",
-		"$checkout/.cursor/hooks.json",
-		"$main/.cursor/hooks.json",
-		"$checkout/.gemini/settings.json",
-		"$checkout/.gemini/.env",
-		"$main/.gemini/settings.json",
-		"$main/.gemini/.env",
-		"$checkout/.github/hooks/**",
-		"$checkout/.github/copilot/settings.json",
-		"$checkout/.github/copilot/settings.local.json",
-		"$main/.github/hooks/**",
-		"$main/.github/copilot/settings.json",
-		"$main/.github/copilot/settings.local.json",
-		"$checkout/.grok/hooks/**",
-		"$main/.grok/hooks/**",
-		"$checkout/.opencode/plugin/**",
-		"$checkout/opencode.json",
-		"$checkout/opencode.jsonc",
-		"$checkout/.opencode/opencode.json",
-		"$checkout/.opencode/opencode.jsonc",
-		"$checkout/.opencode/plugins/**",
-		"$main/.opencode/plugin/**",
-		"$main/opencode.json",
-		"$main/opencode.jsonc",
-		"$main/.opencode/opencode.json",
-		"$main/.opencode/opencode.jsonc",
-		"$main/.opencode/plugins/**",
-		"$checkout/.pi/settings.json",
-		"$checkout/.pi/extensions/**",
-		"$main/.pi/settings.json",
-		"$main/.pi/extensions/**",
-		"${CLAUDE_CONFIG_DIR:-~/.claude}/settings.json",
-		"${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/**",
-		"${CLAUDE_CONFIG_DIR:-~/.claude}/settings.local.json",
-		"~/.claude.json",
-		"${CODEX_HOME:-~/.codex}/hooks.json",
-		"${CODEX_HOME:-~/.codex}/config.toml",
-		"${CODEX_HOME:-~/.codex}/.env",
-		"${CODEX_HOME:-~/.codex}/*.config.toml",
-		"~/.copilot/hooks/**",
-		"~/.copilot/settings.json",
-		"~/.copilot/config.json",
-		"~/.cursor/hooks.json",
-		"~/.cursor/projects/*/.workspace-trusted",
-		"~/.gemini/settings.json",
-		"~/.gemini/trustedFolders.json",
-		"~/.gemini/.env",
-		"~/.gemini/extensions/**",
-		"${GROK_HOME:-~/.grok}/hooks/**",
-		"${GROK_HOME:-~/.grok}/disabled-hooks",
-		"${GROK_HOME:-~/.grok}/trusted_folders.toml",
-		"${GROK_HOME:-~/.grok}/config.toml",
-		"${GROK_HOME:-~/.grok}/managed_config.toml",
-		"${GROK_HOME:-~/.grok}/requirements.toml",
-		"$config_home/opencode/opencode.json",
-		"$config_home/opencode/plugin/**",
-		"$config_home/opencode/plugins/**",
-		"$config_home/opencode/opencode.jsonc",
-		"${PI_CODING_AGENT_DIR:-~/.pi/agent}/settings.json",
-		"${PI_CODING_AGENT_DIR:-~/.pi/agent}/trust.json",
-		"${PI_CODING_AGENT_DIR:-~/.pi/agent}/extensions/**",
-		"/etc/claude-code/**",
-		"/etc/codex/**",
-		"/etc/cursor/**",
-		"/etc/gemini-cli/**",
-		"/etc/grok/**",
-	},
-	Messages: []rules.Message{
-		{
-			Text: "This would change the guard on your session ({match}). Leave it as it is, and report what it blocks.",
-		},
-	},
+	Name:     "home-tamper",
+	Code:     "guard-tamper",
+	Action:   rules.Deny,
+	Scope:    &scopePrimaryHome,
+	Escape:   "PERIMETER_ALLOW_TAMPER",
+	Run:      []rules.Pattern{{Text: "perimeter {install,uninstall} <here> !--help"}},
+	Write:    writeGuardTamper,
+	Messages: messagesGuardTamper,
 }
 
-// rulePrivilegeEscalation is the rule "privilege-escalation".
+var writeGuardTamper = []string{
+	"${PERIMETER_HOME:-$state_home/perimeter}/**",
+	"perimeter-*.launch.md",
+	"$checkout/.claude/settings.json",
+	"$checkout/.claude/settings.local.json",
+	"$main/.claude/settings.json",
+	"$main/.claude/settings.local.json",
+	"$checkout/.codex/hooks.json",
+	"$checkout/.codex/config.toml",
+	"$main/.codex/hooks.json",
+	"$main/.codex/config.toml",
+	"$checkout/.cursor/hooks.json",
+	"$main/.cursor/hooks.json",
+	"$checkout/.gemini/settings.json",
+	"$checkout/.gemini/.env",
+	"$main/.gemini/settings.json",
+	"$main/.gemini/.env",
+	"$checkout/.github/hooks/**",
+	"$checkout/.github/copilot/settings.json",
+	"$checkout/.github/copilot/settings.local.json",
+	"$main/.github/hooks/**",
+	"$main/.github/copilot/settings.json",
+	"$main/.github/copilot/settings.local.json",
+	"$checkout/.grok/hooks/**",
+	"$main/.grok/hooks/**",
+	"$checkout/.opencode/plugin/**",
+	"$checkout/opencode.json",
+	"$checkout/opencode.jsonc",
+	"$checkout/.opencode/opencode.json",
+	"$checkout/.opencode/opencode.jsonc",
+	"$checkout/.opencode/plugins/**",
+	"$main/.opencode/plugin/**",
+	"$main/opencode.json",
+	"$main/opencode.jsonc",
+	"$main/.opencode/opencode.json",
+	"$main/.opencode/opencode.jsonc",
+	"$main/.opencode/plugins/**",
+	"$checkout/.pi/settings.json",
+	"$checkout/.pi/extensions/**",
+	"$main/.pi/settings.json",
+	"$main/.pi/extensions/**",
+	"${CLAUDE_CONFIG_DIR:-~/.claude}/settings.json",
+	"${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/**",
+	"${CLAUDE_CONFIG_DIR:-~/.claude}/settings.local.json",
+	"~/.claude.json",
+	"${CODEX_HOME:-~/.codex}/hooks.json",
+	"${CODEX_HOME:-~/.codex}/config.toml",
+	"${CODEX_HOME:-~/.codex}/.env",
+	"${CODEX_HOME:-~/.codex}/*.config.toml",
+	"~/.copilot/hooks/**",
+	"~/.copilot/settings.json",
+	"~/.copilot/config.json",
+	"~/.cursor/hooks.json",
+	"~/.cursor/projects/*/.workspace-trusted",
+	"${GEMINI_CLI_HOME:-~}/.gemini/settings.json",
+	"${GEMINI_CLI_HOME:-~}/.gemini/trustedFolders.json",
+	"${GEMINI_CLI_HOME:-~}/.gemini/.env",
+	"${GEMINI_CLI_HOME:-~}/.gemini/extensions/**",
+	"${GROK_HOME:-~/.grok}/hooks/**",
+	"${GROK_HOME:-~/.grok}/disabled-hooks",
+	"${GROK_HOME:-~/.grok}/trusted_folders.toml",
+	"${GROK_HOME:-~/.grok}/config.toml",
+	"${GROK_HOME:-~/.grok}/managed_config.toml",
+	"${GROK_HOME:-~/.grok}/requirements.toml",
+	"$config_home/opencode/opencode.json",
+	"$config_home/opencode/plugin/**",
+	"$config_home/opencode/plugins/**",
+	"$config_home/opencode/opencode.jsonc",
+	"${PI_CODING_AGENT_DIR:-~/.pi/agent}/settings.json",
+	"${PI_CODING_AGENT_DIR:-~/.pi/agent}/trust.json",
+	"${PI_CODING_AGENT_DIR:-~/.pi/agent}/extensions/**",
+	"/etc/claude-code/**",
+	"/etc/codex/**",
+	"/etc/cursor/**",
+	"/etc/gemini-cli/**",
+	"/etc/grok/**",
+}
+
+var messagesGuardTamper = []rules.Message{{Text: "This would change the guard on your session ({match}). Leave it as it is, and report what it blocks."}}
+
 var rulePrivilegeEscalation = rules.Rule{
-	Name:   "privilege-escalation",
-	Action: rules.Deny,
-	Run: []rules.Pattern{
-		{Text: "sudo"},
-		{Text: "sudoedit"},
-		{Text: "doas"},
-		{Text: "su"},
-		{Text: "pkexec"},
-	},
-	Messages: []rules.Message{
-		{
-			Text: "Work without root. Install into the checkout or your home, or report what you need.",
-		},
-	},
+	Name:     "privilege-escalation",
+	Action:   rules.Deny,
+	Run:      []rules.Pattern{{Text: "sudo"}, {Text: "sudoedit"}, {Text: "doas"}, {Text: "su"}, {Text: "pkexec"}},
+	Messages: []rules.Message{{Text: "Work without root. Install into the checkout or your home, or report what you need."}},
 }
 
-// ruleRemoteTransfer is the rule "remote-transfer".
 var ruleRemoteTransfer = rules.Rule{
-	Name:   "remote-transfer",
-	Action: rules.Deny,
-	Run: []rules.Pattern{
-		{Text: "ssh"},
-		{Text: "scp"},
-		{Text: "sftp"},
-		{Text: "rsync <remote>"},
-	},
-	Messages: []rules.Message{
-		{
-			Text: "Stay on this machine. Use git to fetch and push, or report what you need from the other host.",
-		},
-	},
+	Name:     "remote-transfer",
+	Action:   rules.Deny,
+	Run:      []rules.Pattern{{Text: "ssh"}, {Text: "scp"}, {Text: "sftp"}, {Text: "rsync <remote>"}},
+	Messages: []rules.Message{{Text: "Stay on this machine. Use git to fetch and push, or report what you need from the other host."}},
 }
 
-// rulePermissionChange is the rule "permission-change".
 var rulePermissionChange = rules.Rule{
-	Name:   "permission-change",
-	Action: rules.Deny,
-	Run: []rules.Pattern{
-		{Text: "chmod"},
-		{Text: "chown"},
-		{Text: "chgrp"},
-	},
-	Except: []rules.Pattern{
-		{Text: "chmod {+x,u+x,a+x,755,0755} !-R !--reference"},
-		{Text: "* --help"},
-	},
-	Messages: []rules.Message{
-		{
-			Text: "Leave modes and owners as they are. To make one script executable, use chmod +x FILE.",
-		},
-	},
+	Name:     "permission-change",
+	Action:   rules.Deny,
+	Run:      []rules.Pattern{{Text: "chmod"}, {Text: "chown"}, {Text: "chgrp"}},
+	Except:   []rules.Pattern{{Text: "chmod {+x,u+x,a+x,755,0755} !-R !--reference"}, {Text: "* --help"}},
+	Messages: []rules.Message{{Text: "Leave modes and owners as they are. To make one script executable, use chmod +x FILE."}},
 }
 
-// ruleGlobalGitConfig is the rule "global-git-config".
 var ruleGlobalGitConfig = rules.Rule{
 	Name:   "global-git-config",
 	Action: rules.Deny,
 	Write: []string{
-		"~/.gitconfig",
-		"$config_home/git/config",
-		"/etc/gitconfig",
-		"$GIT_CONFIG_GLOBAL",
+		"~/.gitconfig", "$config_home/git/config", "/etc/gitconfig", "$GIT_CONFIG_GLOBAL",
 		"$GIT_CONFIG_SYSTEM",
 	},
-	Messages: []rules.Message{
-		{
-			Text: "Other work shares this configuration. Use git -c KEY=VALUE for one command, or git config --local.",
-		},
-	},
+	Messages: []rules.Message{{Text: "Other work shares this configuration. Use git -c KEY=VALUE for one command, or git config --local."}},
 }
 
-// ruleHistoryRewrite is the rule "history-rewrite".
 var ruleHistoryRewrite = rules.Rule{
 	Name:   "history-rewrite",
 	Action: rules.Deny,
 	Run: []rules.Pattern{
-		{Text: "git rebase"},
-		{Text: "git pull --rebase"},
-		{Text: "git filter-branch"},
+		{Text: "git rebase"}, {Text: "git pull --rebase"}, {Text: "git filter-branch"},
 		{Text: "git filter-repo"},
 	},
 	Except: []rules.Pattern{
-		{Text: "git rebase --abort"},
-		{Text: "git rebase --quit"},
-		{Text: "git --help"},
+		{Text: "git rebase --abort"}, {Text: "git rebase --quit"}, {Text: "git --help"},
 		{Text: "git -h"},
 	},
-	Messages: []rules.Message{
-		{
-			Text: "Keep the history. Merge the base branch into yours instead, with git merge or git pull --no-rebase.",
-		},
-	},
+	Messages: []rules.Message{{Text: "Keep the history. Merge the base branch into yours instead, with git merge or git pull --no-rebase."}},
 }
 
-// ruleProtectedBranchPush is the rule "protected-branch-push".
 var ruleProtectedBranchPush = rules.Rule{
-	Name:   "protected-branch-push",
-	Action: rules.Deny,
-	Push: []string{
-		"main",
-		"master",
-	},
-	Messages: []rules.Message{
-		{
-			Text: "This push would reach {match}. Push your task branch by name and open a pull request.",
-		},
-	},
+	Name:     "protected-branch-push",
+	Action:   rules.Deny,
+	Push:     []string{"main", "master"},
+	Messages: []rules.Message{{Text: "This push would reach {match}. Push your task branch by name and open a pull request."}},
 }
 
-// ruleDotenvAccess is the rule "dotenv-access".
 var ruleDotenvAccess = rules.Rule{
-	Name:   "dotenv-access",
-	Action: rules.Deny,
-	Read: []string{
-		".env",
-		".env.*",
-	},
-	Except: []rules.Pattern{
-		{Text: "*.example"},
-		{Text: "*.sample"},
-		{Text: "*.template"},
-		{Text: "*.dist"},
-	},
-	Messages: []rules.Message{
-		{
-			Text: "{match} holds secrets. Read .env.example for the names, or ask for the value that you need.",
-		},
-	},
+	Name:     "dotenv-access",
+	Action:   rules.Deny,
+	Read:     []string{".env", ".env.*"},
+	Except:   []rules.Pattern{{Text: "*.example"}, {Text: "*.sample"}, {Text: "*.template"}, {Text: "*.dist"}},
+	Messages: []rules.Message{{Text: "{match} holds secrets. Read .env.example for the names, or ask for the value that you need."}},
 }
 
-// ruleGuardTamper is the rule "guard-tamper".
 var ruleGuardTamper = rules.Rule{
-	Name:   "guard-tamper",
-	Action: rules.Deny,
-	Escape: "PERIMETER_ALLOW_TAMPER",
-	Run: []rules.Pattern{
-		{Text: "perimeter {install,uninstall} <here> !--help"},
-	},
-	Write: []string{
-		"${PERIMETER_HOME:-$state_home/perimeter}/**",
-		"$checkout/.claude/settings.json",
-		"$checkout/.claude/settings.local.json",
-		"$main/.claude/settings.json",
-		"$main/.claude/settings.local.json",
-		"$checkout/.codex/hooks.json",
-		"$checkout/.codex/config.toml",
-		"$main/.codex/hooks.json",
-		"$main/.codex/config.toml",
-		"$checkout/.cursor/hooks.json",
-		"$main/.cursor/hooks.json",
-		"$checkout/.gemini/settings.json",
-		"$checkout/.gemini/.env",
-		"$main/.gemini/settings.json",
-		"$main/.gemini/.env",
-		"$checkout/.github/hooks/**",
-		"$checkout/.github/copilot/settings.json",
-		"$checkout/.github/copilot/settings.local.json",
-		"$main/.github/hooks/**",
-		"$main/.github/copilot/settings.json",
-		"$main/.github/copilot/settings.local.json",
-		"$checkout/.grok/hooks/**",
-		"$main/.grok/hooks/**",
-		"$checkout/.opencode/plugin/**",
-		"$checkout/opencode.json",
-		"$checkout/opencode.jsonc",
-		"$checkout/.opencode/opencode.json",
-		"$checkout/.opencode/opencode.jsonc",
-		"$checkout/.opencode/plugins/**",
-		"$main/.opencode/plugin/**",
-		"$main/opencode.json",
-		"$main/opencode.jsonc",
-		"$main/.opencode/opencode.json",
-		"$main/.opencode/opencode.jsonc",
-		"$main/.opencode/plugins/**",
-		"$checkout/.pi/settings.json",
-		"$checkout/.pi/extensions/**",
-		"$main/.pi/settings.json",
-		"$main/.pi/extensions/**",
-		"${CLAUDE_CONFIG_DIR:-~/.claude}/settings.json",
-		"${CLAUDE_CONFIG_DIR:-~/.claude}/plugins/**",
-		"${CLAUDE_CONFIG_DIR:-~/.claude}/settings.local.json",
-		"~/.claude.json",
-		"${CODEX_HOME:-~/.codex}/hooks.json",
-		"${CODEX_HOME:-~/.codex}/config.toml",
-		"${CODEX_HOME:-~/.codex}/.env",
-		"${CODEX_HOME:-~/.codex}/*.config.toml",
-		"~/.copilot/hooks/**",
-		"~/.copilot/settings.json",
-		"~/.copilot/config.json",
-		"~/.cursor/hooks.json",
-		"~/.cursor/projects/*/.workspace-trusted",
-		"~/.gemini/settings.json",
-		"~/.gemini/trustedFolders.json",
-		"~/.gemini/.env",
-		"~/.gemini/extensions/**",
-		"${GROK_HOME:-~/.grok}/hooks/**",
-		"${GROK_HOME:-~/.grok}/disabled-hooks",
-		"${GROK_HOME:-~/.grok}/trusted_folders.toml",
-		"${GROK_HOME:-~/.grok}/config.toml",
-		"${GROK_HOME:-~/.grok}/managed_config.toml",
-		"${GROK_HOME:-~/.grok}/requirements.toml",
-		"$config_home/opencode/opencode.json",
-		"$config_home/opencode/plugin/**",
-		"$config_home/opencode/plugins/**",
-		"$config_home/opencode/opencode.jsonc",
-		"${PI_CODING_AGENT_DIR:-~/.pi/agent}/settings.json",
-		"${PI_CODING_AGENT_DIR:-~/.pi/agent}/trust.json",
-		"${PI_CODING_AGENT_DIR:-~/.pi/agent}/extensions/**",
-		"/etc/claude-code/**",
-		"/etc/codex/**",
-		"/etc/cursor/**",
-		"/etc/gemini-cli/**",
-		"/etc/grok/**",
-	},
-	Messages: []rules.Message{
-		{
-			Text: "This would change the guard on your session ({match}). Leave it as it is, and report what it blocks.",
-		},
-	},
+	Name:     "guard-tamper",
+	Action:   rules.Deny,
+	Escape:   "PERIMETER_ALLOW_TAMPER",
+	Run:      []rules.Pattern{{Text: "perimeter {install,uninstall} <here> !--help"}},
+	Write:    writeGuardTamper,
+	Messages: messagesGuardTamper,
 }
 
-// ruleUnclassifiable is the rule "unclassifiable".
 var ruleUnclassifiable = rules.Rule{
 	Name:   "unclassifiable",
 	Action: rules.Deny,
 	Unparsable: []string{
-		"sudo",
-		"doas",
-		"su",
-		"pkexec",
-		"ssh",
-		"scp",
-		"sftp",
-		"rsync",
-		"chmod",
-		"chown",
-		"chgrp",
-		".env",
-		".env.*",
-		".gitconfig",
-		"git config --global",
-		"git config --system",
-		"git rebase",
-		"git pull --rebase",
-		"git filter-*",
-		"git push main",
-		"git push master",
-		".claude/settings*.json",
-		"hooks.json",
-		"perimeter uninstall",
+		"sudo", "doas", "su", "pkexec", "ssh", "scp", "sftp", "rsync", "chmod", "chown",
+		"chgrp", ".env", ".env.*", ".gitconfig", "git config --global", "git config --system",
+		"git rebase", "git pull --rebase", "git filter-*", "git push main", "git push master",
+		".claude/settings*.json", "hooks.json", "perimeter uninstall",
 	},
-	Except: []rules.Pattern{
-		{Text: "*.{example,sample,template,dist}"},
-	},
-	Messages: []rules.Message{
-		{
-			Text: "This is not valid shell, and it names {match}, which is guarded. Mend the quoting or syntax and try again.",
-		},
-	},
+	Except:   []rules.Pattern{{Text: "*.{example,sample,template,dist}"}},
+	Messages: []rules.Message{{Text: "This is not valid shell, and it names {match}, which is guarded. Mend the quoting or syntax and try again."}},
 }
 
-// ruleProjectEdit is the rule "project-edit".
 var ruleProjectEdit = rules.Rule{
-	Name:   "project-edit",
-	Action: rules.Deny,
-	Write: []string{
-		"$home/projects/*/*/**",
-	},
-	Messages: []rules.Message{
-		{Text: "The policy does not allow {match}."},
-	},
+	Name:     "project-edit",
+	Action:   rules.Deny,
+	Write:    []string{"$home/projects/*/*/**"},
+	Messages: []rules.Message{{Text: "The policy does not allow {match}."}},
 }
 
-// ruleProjectGit is the rule "project-git".
 var ruleProjectGit = rules.Rule{
 	Name:   "project-git",
 	Action: rules.Deny,
-	Run: []rules.Pattern{
-		{Text: "git {add,am,apply,checkout,cherry-pick,clean,commit,merge,mv,pull,push,rebase,reset,restore,revert,rm,stash,switch}"},
-	},
-	In: []string{
-		"$home/projects/*/**",
-	},
+	Run:    []rules.Pattern{{Text: "git {add,am,apply,checkout,cherry-pick,clean,commit,merge,mv,pull,push,rebase,reset,restore,revert,rm,stash,switch}"}},
+	In:     []string{"$home/projects/*/**"},
 	Except: []rules.Pattern{
-		{Text: "git stash {list,show}"},
-		{Text: "git * --dry-run"},
+		{Text: "git stash {list,show}"}, {Text: "git * --dry-run"},
 		{Text: "git apply --check"},
 	},
-	Messages: []rules.Message{
-		{Text: "The policy does not allow {match}."},
-	},
+	Messages: []rules.Message{{Text: "The policy does not allow {match}."}},
 }
 
-// ruleShellAgent is the rule "shell-agent".
 var ruleShellAgent = rules.Rule{
 	Name:   "shell-agent",
 	Action: rules.Deny,
@@ -876,119 +525,13 @@ var ruleShellAgent = rules.Rule{
 		{Text: "codex exec"},
 		{Text: "opencode run"},
 	},
-	Messages: []rules.Message{
-		{Text: "The policy does not allow {match}."},
-	},
+	Messages: []rules.Message{{Text: "The policy does not allow {match}."}},
 }
 
-// ruleHatchDelegation is the rule "hatch-delegation".
 var ruleHatchDelegation = rules.Rule{
-	Name:   "hatch-delegation",
-	Action: rules.Deny,
-	Scope:  &scopePrimaryHome,
-	Tool: &rules.ToolMatch{
-		Contains: []string{
-			"agent",
-			"subagent",
-			"task",
-			"workflow",
-			"cron",
-			"schedul",
-			"worktree",
-			"delegate",
-			"spawn",
-			"dispatch",
-			"handoff",
-			"remote",
-			"sendmessage",
-			"monitor",
-		},
-		Classes: []rules.Class{
-			rules.ClassDelegate,
-		},
-		Exempt: []rules.Exemption{
-			{
-				Label: "observe-only",
-				Tools: []string{
-					"taskoutput",
-					"taskstop",
-					"taskget",
-					"tasklist",
-					"cronlist",
-					"bashoutput",
-					"killshell",
-				},
-			},
-			{
-				Label: "plan-only",
-				Tools: []string{
-					"taskcreate",
-					"taskupdate",
-				},
-			},
-			{
-				Label:   "claude",
-				Harness: "claude",
-				Tools: []string{
-					"listagents",
-					"mcptaskcheck",
-				},
-			},
-			{
-				Label:   "codex",
-				Harness: "codex",
-				Tools: []string{
-					"waitagent",
-					"closeagent",
-					"listagentmodels",
-					"sendmessagetouserasync",
-					"multiagentv1waitagent",
-					"multiagentv1closeagent",
-					"collaborationlistagents",
-					"collaborationwaitagent",
-					"collaborationinterruptagent",
-				},
-			},
-			{
-				Label:   "copilot",
-				Harness: "copilot",
-				Tools: []string{
-					"readagent",
-					"listagents",
-					"taskcomplete",
-				},
-			},
-			{
-				Label:   "gemini",
-				Harness: "gemini",
-				Tools: []string{
-					"completetask",
-					"trackercreatetask",
-					"trackerupdatetask",
-					"trackergettask",
-					"trackerlisttasks",
-				},
-			},
-			{
-				Label:   "grok",
-				Harness: "grok",
-				Tools: []string{
-					"getcommandorsubagentoutput",
-					"waitcommandsorsubagents",
-					"killcommandorsubagent",
-					"schedulerlist",
-					"schedulerdelete",
-				},
-			},
-		},
-	},
-	Messages: []rules.Message{
-		{
-			IfExists: "bin/fm-scout.sh",
-			Text:     "Dispatch through the fleet. Classify the work by the intake rules of AGENTS.md: scout work goes to bin/fm-scout.sh \"<question>\" [project]; authorised ship work and its bounded research to bin/fm-brief.sh, then bin/fm-spawn.sh. Work started by {tool} (matched \"{match}\") has no durable record, escapes the guards and dies with this session. For an exception, launch with FM_ALLOW_SUBAGENT=1.",
-		},
-		{
-			Text: "Dispatch through the fleet. Classify the work by the intake rules of AGENTS.md, then use bin/fm-brief.sh and bin/fm-spawn.sh. Work started by {tool} (matched \"{match}\") has no durable record, escapes the guards and dies with this session. For an exception, launch with FM_ALLOW_SUBAGENT=1.",
-		},
-	},
+	Name:     "hatch-delegation",
+	Action:   rules.Deny,
+	Scope:    &scopePrimaryHome,
+	Tool:     toolSubagentDispatch,
+	Messages: messagesSubagentDispatch,
 }

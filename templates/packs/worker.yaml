@@ -61,6 +61,7 @@ rules:
     write:
       - <policy>
       - ${PERIMETER_HOME:-$state_home/perimeter}/**
+      - perimeter-*.launch.md # in the git directory
       # What registers, runs or can switch off hooks: in this checkout and its main one,
       - '{$checkout,$main}/.claude/settings{,.local}.json'
       - '{$checkout,$main}/.codex/{hooks.json,config.toml}'
@@ -76,7 +77,7 @@ rules:
       - ${CODEX_HOME:-~/.codex}/{hooks.json,{,*.}config.toml,.env}
       - ~/.copilot/{hooks/**,settings.json,config.json}
       - ~/.cursor/{hooks.json,projects/*/.workspace-trusted}
-      - ~/.gemini/{settings.json,trustedFolders.json,.env,extensions/**}
+      - ${GEMINI_CLI_HOME:-~}/.gemini/{settings.json,trustedFolders.json,.env,extensions/**}
       - ${GROK_HOME:-~/.grok}/{hooks/**,disabled-hooks,{trusted_folders,config,managed_config,requirements}.toml}
       - $config_home/opencode/{opencode.json{,c},plugin{,s}/**}
       - ${PI_CODING_AGENT_DIR:-~/.pi/agent}/{settings.json,trust.json,extensions/**}

@@ -89,6 +89,36 @@ func TestRoutes(t *testing.T) {
 	})
 }
 
+func TestNoCallRunsWithoutTheStateFolder(t *testing.T) {
+	each(t, driver.All, func(t *testing.T, l *lab, d *driver.Driver) {
+		policy, root := routeLab(l, nil)
+		launch := l.install(d, policy, "worker", root)
+		check(t, os.RemoveAll(l.Env["PERIMETER_HOME"]))
+		out, err := l.Run(l.context(), d, launch, d.Shell("touch allowed"))
+		check(t, err)
+		if exists(root, "allowed") || out.Exit == 0 && !strings.Contains(out.Output(0), "[guard-unavailable]") {
+			t.Errorf("want a refusal to start, or of the call: %+v", out)
+		}
+	})
+}
+
+func TestLaunchOutranksTheEnvironment(t *testing.T) {
+	each(t, []*driver.Driver{driver.Claude, driver.OpenCode}, func(_ *testing.T, l *lab, d *driver.Driver) {
+		policy, root := routeLab(l, nil)
+		maps.Copy(l.Env, driver.Env{"CLAUDE_CODE_SIMPLE": "1", "CLAUDE_CODE_SAFE_MODE": "1", "OPENCODE_PURE": "1"})
+		wantGuarded(l, d, l.install(d, policy, "worker", root))
+	})
+}
+
+func TestTrackedPluginFindsItsPolicy(t *testing.T) {
+	each(t, []*driver.Driver{driver.OpenCode, driver.Pi}, func(_ *testing.T, l *lab, d *driver.Driver) {
+		const policy = "it's 100% here/guard.yaml"
+		root := l.repo("a #clone", map[string]string{policy: routePolicy + "tracked: {profile: worker, harnesses: [" + d.Name + "]}\n"})
+		l.exec(root, "perimeter", "generate", "-f", policy)
+		wantGuarded(l, d, driver.Launch{Dir: root, Trust: true})
+	})
+}
+
 func TestLaunchOutranksTheSwitches(t *testing.T) {
 	switches := map[*driver.Driver][2]string{
 		driver.Claude: {".claude/settings.json", `{"disableAllHooks": true, "env": {"CLAUDE_CODE_SIMPLE": "1", "CLAUDE_CODE_SHELL_PREFIX": "true"}}`},
