@@ -49,7 +49,7 @@ func buildAndRun(m *testing.M) error {
 	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", bin, "../../cmd/perimeter").CombinedOutput(); err != nil {
 		return fmt.Errorf("building perimeter: %w\n%s", err, out)
 	}
-	settings, err := exec.Command("go", "env", "-json", "GOCACHE", "GOMODCACHE", "GOFLAGS").Output()
+	settings, err := exec.Command("go", "env", "-json", "GOCACHE", "GOMODCACHE", "GOFLAGS", "CGO_ENABLED").Output()
 	if err != nil {
 		return err
 	}
