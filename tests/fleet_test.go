@@ -3,6 +3,7 @@ package tests
 import (
 	"maps"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -222,6 +223,33 @@ func TestStrayGuardsAreRemoved(t *testing.T) {
 		m.wantEqual("files in the checkout", m.sh(m.root, "find . -name .git -prune -o ! -type d -print"), "")
 		m.wantEqual("the git directory is as it was", maps.Equal(m.tree(m.path(".git/info")), exclude), true)
 	})
+}
+
+func TestStrayGuardAtUserLevel(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.commit(projectFiles["gemini"], "{}\n")
+	m.write(m.home+"/"+projectFiles["gemini"], `{"auth": "kept"}`)
+	wantUnchanged := m.watch()
+	m.install("gemini", "closed")
+	must(t, os.RemoveAll(m.state))
+	m.uninstall()
+	wantUnchanged()
+}
+
+func TestDamagedRecord(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.write(localSettings, usersSettings)
+	wantUnchanged := m.watch()
+	record := filepath.Dir(m.install("claude", "closed").Args[1]) + "/install.json"
+	m.write(record, "")
+	m.wantRefusal(m.perimeter("doctor"), record, "damaged")
+	m.install("claude", "closed")
+	m.succeed(m.perimeter("doctor"))
+	m.write(record, "{")
+	m.uninstall()
+	wantUnchanged()
 }
 
 func TestTrackedPolicyInAFolder(t *testing.T) {

@@ -67,6 +67,7 @@ func (h Home) Install(ctx context.Context, req Request) (*Result, error) {
 		return nil, err
 	}
 	defer unlock()
+	h.dropDamaged(req.Root, req.Harness)
 	existing, err := h.records(req.Root)
 	if err != nil {
 		return nil, err

@@ -26,6 +26,13 @@ func (h Home) Uninstall(ctx context.Context, root string, only *gen.Harness) ([]
 		return nil, err
 	}
 	defer unlock()
+	harnesses := gen.Harnesses
+	if only != nil {
+		harnesses = []*gen.Harness{only}
+	}
+	for _, harness := range harnesses {
+		h.dropDamaged(root, harness)
+	}
 	records, err := h.records(root)
 	if err != nil {
 		return nil, err
@@ -44,10 +51,7 @@ func (h Home) Uninstall(ctx context.Context, root string, only *gen.Harness) ([]
 	var batch change.Batch
 	var names []string
 	var removed []*Record
-	for _, harness := range gen.Harnesses {
-		if only != nil && only != harness {
-			continue
-		}
+	for _, harness := range harnesses {
 		edits := batch.Len()
 		r := &Record{Root: root, Harness: harness.Name, GitDir: git.gitDir, dir: h.installDir(root, harness)}
 		i := slices.IndexFunc(records, func(other *Record) bool { return other.dir == r.dir })
@@ -88,11 +92,14 @@ func (h Home) remove(batch *change.Batch, r *Record) error {
 	return setExclude(batch, r.GitDir, r.id(), "")
 }
 
-// adoptStray fills in an empty record from the harness's project file. A guard
+// adoptStray fills in an empty record from the harness's settings. A guard
 // loses its record when the state folder is deleted or the checkout is moved.
 // The error is for a file that shows no guard and cannot be parsed.
 func (r *Record) adoptStray() error {
 	h := r.harness()
+	if r.Merged = r.strayAtUserLevel(); r.Merged != nil {
+		return nil
+	}
 	path := filepath.Join(r.Root, h.Local)
 	if h.Local == "" || change.Resolve(filepath.Dir(path)) != filepath.Dir(path) {
 		return nil // a symlink may lead to another checkout's guard
@@ -111,6 +118,19 @@ func (r *Record) adoptStray() error {
 		return err
 	}
 	return nil
+}
+
+func (r *Record) strayAtUserLevel() *Merge {
+	h := r.harness()
+	if h.User == nil {
+		return nil
+	}
+	name, _ := h.User.Locate(os.Getenv) // with no home there is no such file
+	_, doc, err := settings.Read(name)
+	if err != nil || len(doc.Lines(func(line string) bool { return slices.Contains(installDirs(line), r.dir) })) == 0 {
+		return nil
+	}
+	return &Merge{Path: change.Resolve(name), User: true}
 }
 
 // tidy deletes what is left of removed installs, and the checkers that no
