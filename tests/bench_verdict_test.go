@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -47,9 +48,10 @@ func BenchmarkVerdict(b *testing.B) {
 		b.Fatal(err)
 	}
 	root, set := newFixture(b, "worker").path("task"), &file.Compiled.Rules
-	judge := &rules.Judge{Set: set, Profile: set.Profile("worker"), Root: root, World: shell.Machine{}}
+	world := &watchedWorld{}
+	judge := &rules.Judge{Set: set, Profile: set.Profile("worker"), Root: root, World: world}
 	commands := benchCommands(b)
-	var parses, verdicts []time.Duration
+	var parses, verdicts, withoutGit []time.Duration
 	for b.Loop() {
 		for _, command := range commands {
 			parses = append(parses, typical(func() { _, _ = syntax.NewParser().Parse(strings.NewReader(command), "") }))
@@ -58,13 +60,29 @@ func BenchmarkVerdict(b *testing.B) {
 					b.Fatal(err)
 				}
 			}))
+			if !world.askedGit {
+				withoutGit = append(withoutGit, verdicts[len(verdicts)-1])
+			}
+			world.askedGit = false
 		}
 	}
-	b.ReportMetric(0, "ns/op")
-	for unit, percent := range map[string]int{"median": 50, "p99": 99} {
-		b.ReportMetric(float64(percentile(verdicts, percent).Nanoseconds())/1000, "µs-"+unit)
-		b.ReportMetric(float64(percentile(verdicts, percent))/float64(percentile(parses, percent)), "x-parse-"+unit)
+	report := func(name string, times []time.Duration, percent int) {
+		verdict, parse := percentile(times, percent), percentile(parses, percent)
+		fmt.Printf("verdict, %s: %v, %.1fx the parse\n", name, verdict, float64(verdict)/float64(parse))
 	}
+	report("median", verdicts, 50)
+	report("p99", verdicts, 99)
+	report(fmt.Sprintf("p99 of the %.1f%% that do not ask git", 100*float64(len(withoutGit))/float64(len(verdicts))), withoutGit, 99)
+}
+
+type watchedWorld struct {
+	shell.Machine
+	askedGit bool
+}
+
+func (w *watchedWorld) Git(dir string, env []string, args ...string) (string, error) {
+	w.askedGit = true
+	return w.Machine.Git(dir, env, args...)
 }
 
 // typical returns the median of a few runs.

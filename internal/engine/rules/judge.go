@@ -125,7 +125,7 @@ func (t *trial) decide() (verdict Verdict, err error) {
 var noEffect shell.Effect
 
 // analyzer spares the work on kinds of effect that no rule is about.
-func (t *trial) analyzer() *shell.Analyzer {
+func (t *trial) analyzer() shell.Analyzer {
 	const costly = 1<<shell.Read | 1<<shell.Write | 1<<shell.Push
 	wanted := kindSet(0)
 	for _, rule := range t.Profile.Rules {
@@ -134,7 +134,7 @@ func (t *trial) analyzer() *shell.Analyzer {
 		}
 	}
 	skips := func(kind shell.Kind) bool { return wanted&(1<<kind) == 0 && !t.explaining }
-	return &shell.Analyzer{
+	return shell.Analyzer{
 		World: t.World, Programs: t.Set.Programs,
 		SkipReads: skips(shell.Read), SkipWrites: skips(shell.Write), SkipPushes: skips(shell.Push),
 	}

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -136,23 +137,22 @@ func (t *trial) touches(rule *Rule, templates []string, effect *shell.Effect) (s
 
 // reached returns the file that an effect lands on, past any links.
 func (t *trial) reached(templates []string, effect *shell.Effect) string {
-	name := effect.Name
+	name, byPath := effect.Name, slices.ContainsFunc(templates, func(template string) bool { return !isName(template) })
 	switch {
-	case effect.Glob || !path.IsAbs(name):
+	case effect.Glob || !path.IsAbs(name) || effect.NoFollow && !byPath:
 		return name
-	case effect.Kind == shell.Write && effect.Tree != nil && effect.Tree.From == "": // removing a link leaves its target alone
-		return path.Join(t.resolve(path.Dir(name)), path.Base(name))
-	}
-	for _, template := range templates {
-		if !isName(template) {
-			return t.resolve(name)
+	case effect.NoFollow:
+		return t.resolveParent(name)
+	case !byPath: // only a link at the very end changes a file's own name
+		if _, err := t.World.Readlink(name); err != nil {
+			return name
 		}
 	}
-	// Only a link at the very end changes a file's own name.
-	if _, err := t.World.Readlink(name); err != nil {
-		return name
-	}
 	return t.resolve(name)
+}
+
+func (t *trial) resolveParent(name string) string {
+	return path.Join(t.resolve(path.Dir(name)), path.Base(name))
 }
 
 func (t *trial) isGuarded(rule *Rule, templates []string, effect *shell.Effect, name string) bool {

@@ -159,7 +159,7 @@ func (t *trial) isOutside(name string) bool {
 	if !path.IsAbs(name) {
 		return false
 	}
-	name = path.Join(t.resolve(path.Dir(name)), path.Base(name))
+	name = t.resolveParent(name)
 	if root := t.resolve(t.Root); within(root, name) || within(name, root) {
 		return within(root, name)
 	}

@@ -68,7 +68,7 @@ func (t *trial) isTracked(file string) bool {
 // reachOf splits an effect's name into a real directory and a glob below it.
 func (t *trial) reachOf(effect *shell.Effect) place {
 	if !effect.Glob {
-		return place{dir: path.Join(t.resolve(path.Dir(effect.Name)), path.Base(effect.Name))}
+		return place{dir: t.resolveParent(effect.Name)}
 	}
 	dir := ""
 	if within(effect.Name, effect.Dir) {

@@ -47,8 +47,9 @@ type Analyzer struct {
 
 // Effects returns what the call would do, in order. With an error (a passed
 // limit, or no answer from git) it still returns all that it found.
-func (a *Analyzer) Effects(in *Input) ([]Effect, error) {
-	w := &walker{Analyzer: a, effects: make([]Effect, 0, 4)}
+func (a Analyzer) Effects(in *Input) ([]Effect, error) {
+	w := &walker{Analyzer: a}
+	w.effects, w.sequence.steps = w.firstEffects[:0], w.firstSteps[:0]
 	w.dir, w.position = in.Dir, Persistent
 	w.fileTool(in)
 	if len(in.Command) > MaxCommand {
@@ -62,7 +63,7 @@ func (a *Analyzer) Effects(in *Input) ([]Effect, error) {
 
 // walker holds the state of one analysis.
 type walker struct {
-	*Analyzer
+	Analyzer
 	frame
 	variables
 	effects []Effect
@@ -77,6 +78,10 @@ type walker struct {
 	repos       map[string]*repo
 	gitCalls    int
 	sequence    sequence
+
+	// Room for a short command, which spares allocations.
+	firstEffects [4]Effect
+	firstSteps   [4]*Command
 }
 
 // frame is the state that a subshell inherits and cannot change for its parent.

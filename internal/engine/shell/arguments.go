@@ -88,6 +88,9 @@ func (a *Arguments) isOption(text string) bool {
 
 // takeOption reads one word of options and their values, and returns the rest.
 func (a *Arguments) takeOption(arg word, rest []word) []word {
+	if len(arg.text) > 2 && !strings.ContainsFunc(arg.text[1:], func(r rune) bool { return r < '0' || r > '9' }) { // a count, as in head -20
+		return a.add(optionSpec{name: arg.text}, word{span: arg.span}, false, rest)
+	}
 	options := a.program.Options
 	name, value, attached := strings.Cut(arg.text, "=")
 	long := strings.HasPrefix(name, "--")

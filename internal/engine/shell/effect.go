@@ -41,9 +41,10 @@ type Effect struct {
 	Dir  string // where it happens
 	Span Span
 
-	Command *Command // of a Run
-	Glob    bool     // Name is a pattern for files or branches that were not listed
-	Tree    *Tree    // if a Read or Write also reaches what is under Name
+	Command  *Command // of a Run
+	Glob     bool     // Name is a pattern for files or branches that were not listed
+	NoFollow bool     // a symbolic link is itself the file, as it is to rm and git
+	Tree     *Tree    // if a Read or Write also reaches what is under Name
 }
 
 // Tree says which of the files under a directory an effect reaches. The zero

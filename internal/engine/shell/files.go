@@ -120,7 +120,11 @@ func (w *walker) touchTree(kind Kind, arg word, tree *Tree) {
 	}
 }
 
-func (w *walker) remove(arg word) { w.touchTree(Write, arg, &wholeTree) }
+func (w *walker) remove(arg word) {
+	if effect := w.touch(Write, arg); effect != nil {
+		effect.Tree, effect.NoFollow = &wholeTree, true
+	}
+}
 
 // excluded returns the globs on the names that c leaves out of a tree. A list
 // or filter that is not understood may leave out anything.

@@ -178,8 +178,8 @@ func (w *walker) gitObject(arg word) {
 	}
 	if strings.ContainsAny(arg.text, "*?") && Known(arg.text) {
 		w.search(word{".", arg.span}, arg.text)
-	} else {
-		w.touch(Read, arg)
+	} else if effect := w.touch(Read, arg); effect != nil {
+		effect.NoFollow = true
 	}
 }
 

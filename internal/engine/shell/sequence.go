@@ -12,9 +12,6 @@ func (w *walker) step(c *Command) []*Command {
 		return nil
 	}
 	before := w.sequence.steps
-	if before == nil {
-		w.sequence.steps = make([]*Command, 0, 4)
-	}
 	w.sequence.steps = append(w.sequence.steps, c)
 	return before
 }

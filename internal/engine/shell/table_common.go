@@ -22,8 +22,12 @@ var commonPrograms = []Program{
 	{
 		Names: "gh",
 		Options: "-t|--title= -b|--body= -q|--jq= -R|--repo= -S|--search= -l|--label= -n|--notes= -m|--message= -X|--method= " +
-			"-F|--body-file|--notes-file|--field=any --input=read",
-		Operands: "subcommand; any...",
+			"-F|--body-file|--notes-file|--field=any --input=read --json= -B|--base= -H|--head= -L|--limit= -s|--state=",
+		Operands: "subcommand; text text any...",
+	},
+	{
+		Names:   "gh pr|gh issue|gh run",
+		Options: "-t|--title= -b|--body= -q|--jq= -R|--repo= -F|--body-file=read",
 	},
 	{Names: "gh api|gh search", Options: "-X|--method= -F|--field=upload -f|--raw-field= -H|--header= -q|--jq= --input=read"},
 	{
@@ -31,7 +35,8 @@ var commonPrograms = []Program{
 		Options:  "-e|--expression= -f|--file=read -i|--in-place[=] -l|--line-length=",
 		Operands: "-i -e|-f: edit...; -i: text edit...; -e|-f: read...; text read...",
 	},
-	{Names: "go|pytest", Options: "-run= -bench= -k= -o=write", Operands: "any..."},
+	{Names: "go", Options: "-C=dir -run= -bench= -tags= -timeout= -count= -o=write", Operands: "subcommand; text any..."},
+	{Names: "go test|go build|go vet|go list|go mod|go get|go doc", Options: "-run= -bench= -tags= -timeout= -count= -o=write"},
 	{Names: "cat|tac", Operands: "read...", Prints: printsInput},
 	{
 		Names: "rg|ag|ack",

@@ -16,8 +16,8 @@ var gitPrograms = []Program{
 	},
 	{
 		Names:    "git diff|git show|git diff-tree|git diff-index|git diff-files|git difftool|git format-patch",
-		Options:  gitHistoryOptions,
-		Operands: "-p: object...; --stat|--numstat|--shortstat|--name-only|--name-status|--quiet|-s: text...; object...",
+		Options:  gitHistoryOptions + " --no-index",
+		Operands: "--no-index: read...; -p: object...; --stat|--numstat|--shortstat|--name-only|--name-status|--quiet|-s: text...; object...",
 	},
 	{Names: "git log|git whatchanged|git reflog", Options: gitHistoryOptions, Operands: "-p: object...; text..."},
 	{Names: "git status|git rev-parse|git ls-files|git rev-list|git remote|git fetch|git merge-base|git check-ignore|git ls-tree"},

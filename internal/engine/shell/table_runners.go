@@ -64,8 +64,10 @@ var runnerPrograms = []Program{
 	{
 		Names:    "npm|pnpm|yarn|mise|uv|poetry|pipenv|pdm|hatch|pipx|bundle|direnv|conda|mamba|micromamba|pixi|asdf|rbenv|pyenv|nix|devbox|op",
 		Options:  "--prefix= --filter= -C|--dir|--cwd|--directory=dir",
-		Operands: "subcommand; any...",
+		Operands: "subcommand; text any...",
 	},
+	{Names: "npm run|pnpm run|yarn run|bun run|mise run", Options: "--env-file=read --cwd=dir", Operands: "text any..."},
+	{Names: "pytest", Options: "-k= -m=", Operands: "any..."},
 	{Names: "mise exec|mise x", Options: "-c|--command=script -C|--cd=dir", Operands: "text... -- command"},
 	{
 		Names: "uv run|uvx|pipx run",
