@@ -77,10 +77,11 @@ type trial struct {
 	passes     []Pass
 
 	// What has been learnt of the world.
-	main     string
-	resolved map[string]string
-	places   map[*string][]place // by a rule's list of templates
-	listed   int
+	main       string
+	resolved   map[string]string
+	places     map[*string][]place // by a rule's list of templates
+	lastAnchor struct{ segment, dir string }
+	listed     int
 }
 
 func (t *trial) decide() (verdict Verdict, err error) {

@@ -27,13 +27,13 @@ func (t *trial) placeOf(template string) (place, bool) {
 		template = dir + "/**"
 	}
 	anchor, rest := t.Root, template
-	if template != "" && strings.ContainsAny(template[:1], "$~/") {
+	if template != "" && (template[0] == '$' || template[0] == '~' || template[0] == '/') {
 		end := 0
 		if strings.HasPrefix(template, "${") {
 			end = strings.IndexByte(template, '}') + 1
 		}
 		head, tail, _ := strings.Cut(template[end:], "/")
-		if anchor, rest = t.expand(template[:end]+head+"/"), tail; anchor == "" {
+		if anchor, rest = t.anchor(template[:end+len(head)]), tail; anchor == "" {
 			return place{}, false
 		}
 	}
@@ -43,13 +43,27 @@ func (t *trial) placeOf(template string) (place, bool) {
 		}
 	}
 	p := splitGlob(rest)
-	p.dir = shell.Join(shell.Join(t.Root, anchor), p.dir)
+	p.dir = path.Clean(anchor + "/" + p.dir)
 	return p, true
+}
+
+// anchor returns the directory that a template's first segment names, or "".
+// Braces give many templates in a row the same one.
+func (t *trial) anchor(segment string) string {
+	if segment == "" {
+		return "/"
+	}
+	if last := &t.lastAnchor; last.segment != segment {
+		if last.segment, last.dir = segment, t.expand(segment); last.dir != "" {
+			last.dir = shell.Join(t.Root, last.dir)
+		}
+	}
+	return t.lastAnchor.dir
 }
 
 // splitGlob splits a pattern before the first segment that is not literal.
 func splitGlob(pattern string) place {
-	meta := strings.IndexAny(pattern, `*?[{\`)
+	meta := firstMeta(pattern)
 	if meta < 0 {
 		return place{dir: pattern}
 	}
@@ -87,7 +101,7 @@ func literalEnd(template string) string {
 	for template != "" {
 		slash := strings.LastIndexByte(template, '/')
 		segment := template[slash+1:]
-		if strings.ContainsAny(segment, "$}~") || segment == "." || segment == ".." {
+		if slash < 0 && segment[0] == '~' || segment == "." || segment == ".." || strings.IndexByte(segment, '$') >= 0 || strings.IndexByte(segment, '}') >= 0 {
 			break
 		}
 		if segment != "" && !isGlob(segment) {

@@ -111,14 +111,18 @@ func splitWords(text string) (words []string, closed bool) {
 	return words, quote == 0 && depth == 0
 }
 
-func isGlob(text string) bool {
+func isGlob(text string) bool { return firstMeta(text) >= 0 }
+
+// firstMeta is [strings.IndexAny] for the characters of a glob, without
+// building their set on each call.
+func firstMeta(text string) int {
 	for i := range len(text) {
 		switch text[i] {
 		case '*', '?', '[', '{', '\\':
-			return true
+			return i
 		}
 	}
-	return false
+	return -1
 }
 
 // matchText matches a glob whose * also crosses slashes.

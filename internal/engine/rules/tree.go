@@ -44,12 +44,12 @@ func (t *trial) placesFor(templates []string) []place {
 	if places, ok := t.places[&templates[0]]; ok {
 		return places
 	}
-	var places []place
+	places, home := make([]place, 0, len(templates)), shell.Home(t.World)
 	for _, template := range templates {
 		if isName(template) {
 			places = append(places, place{glob: template})
 		} else if p, ok := t.placeOf(template); ok {
-			places = append(places, place{t.resolveAnchor(p.dir), p.glob})
+			places = append(places, place{t.resolveAbove(p.dir, t.Root, home), p.glob})
 		}
 	}
 	if t.places == nil {
@@ -78,12 +78,12 @@ func (t *trial) reachOf(effect *shell.Effect) place {
 	return place{t.resolve(path.Clean(dir + reach.dir)), reach.glob}
 }
 
-// resolveAnchor follows the links above the checkout and the home, which is
-// where paths are commonly spelled in two ways.
-func (t *trial) resolveAnchor(name string) string {
-	for _, anchor := range [...]string{t.Root, shell.Home(t.World)} {
-		if within(name, anchor) {
-			return t.resolve(anchor) + name[len(anchor):]
+// resolveAbove follows the links in a path only as far down as the first of
+// the directories that holds it. That is where paths commonly have two spellings.
+func (t *trial) resolveAbove(name string, dirs ...string) string {
+	for _, dir := range dirs {
+		if within(name, dir) && t.resolve(dir) != dir {
+			return t.resolve(dir) + name[len(dir):]
 		}
 	}
 	return name

@@ -125,50 +125,6 @@ func checkRoles(names []string) error {
 	return nil
 }
 
-// lookup finds the entry for a program, or for "program subcommand".
-func (a *Analyzer) lookup(name string) *Program {
-	if name == "" {
-		return nil
-	}
-	if p := findProgram(a.Programs, name); p != nil {
-		return p
-	}
-	if name == "git" || strings.HasPrefix(name, "git ") {
-		return findProgram(gitPrograms, name)
-	}
-	for _, table := range [...][]Program{commonPrograms, filePrograms, textPrograms, runnerPrograms} {
-		if p := findProgram(table, name); p != nil {
-			return p
-		}
-	}
-	return nil
-}
-
-func findProgram(table []Program, name string) *Program {
-	for i := range table {
-		if hasAlternative(table[i].Names, name) {
-			return &table[i]
-		}
-	}
-	return nil
-}
-
-// hasAlternative reports whether name is one of the |-separated names.
-func hasAlternative(names, name string) bool {
-	for from := 0; name != "" && len(names)-from >= len(name); from++ {
-		i := strings.Index(names[from:], name)
-		if i < 0 {
-			return false
-		}
-		from += i
-		end := from + len(name)
-		if (from == 0 || names[from-1] == '|') && (end == len(names) || names[end] == '|') {
-			return true
-		}
-	}
-	return false
-}
-
 // optionSpec is one entry of [Program.Options].
 type optionSpec struct {
 	name     string // its first spelling, which stands for all of them

@@ -77,7 +77,7 @@ func TestFiles(t *testing.T) {
 
 func TestTablesAreSound(t *testing.T) {
 	seen := map[string]bool{}
-	for _, program := range slices.Concat(gitPrograms, commonPrograms, filePrograms, textPrograms, runnerPrograms) {
+	for _, program := range slices.Concat(commonPrograms, gitPrograms, filePrograms, textPrograms, runnerPrograms) {
 		if err := program.Check(); err != nil {
 			t.Errorf("%s: %v", program.Names, err)
 		}

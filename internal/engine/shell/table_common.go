@@ -6,8 +6,7 @@ var unlisted = Program{
 	Operands: "any...",
 }
 
-// commonPrograms are those that agents run most. The tables are searched in
-// order, which spares the checker from building an index at every start.
+// commonPrograms are those that agents run most, and so are searched first.
 var commonPrograms = []Program{
 	{Names: "head|tail", Options: "-n|--lines= -c|--bytes= -s= --pid=", Operands: "read...", Prints: printsInput},
 	{
