@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -54,7 +53,9 @@ paths filled in. A harness with no protocol of its own gets the fallback.`,
 			}
 			if sessionStart {
 				site := supervise.Site{Config: file.Compiled.Supervision, Judge: judge, Harness: harness, Log: func(string) {}}
-				text = fmt.Sprintln(site.Greeting(cmd.Context(), ""))
+				if text = site.Greeting(cmd.Context(), ""); text != "" {
+					text += "\n"
+				}
 			}
 			_, err = io.WriteString(cmd.OutOrStdout(), text)
 			return err

@@ -57,6 +57,7 @@ func (c *checker) observe(h *hearing) {
 func (c *checker) site(judge *rules.Judge) *supervise.Site {
 	return &supervise.Site{
 		Config: c.policy.Supervision, Judge: judge, Harness: c.registered(), Home: c.home(),
+		Flags: fingerprint(c.root, c.taskFile, c.onError),
 		Log: func(text string) {
 			_ = c.record(journal.Entry{Action: journal.Failure, Code: "supervision", Root: judge.Root, Message: text})
 		},

@@ -89,8 +89,8 @@ func newPage(file *policy.File, expand func(string) string) (page, error) {
 		return path, supervise.Quote(path)
 	}
 	p := page{Config: c}
-	if c.Tell.Setup.Path != "" {
-		p.Setup, p.setupWord = spell(c.Tell.Setup, "SETUP", "_SH")
+	if c.Setup.Path != "" {
+		p.Setup, p.setupWord = spell(c.Setup, "SETUP", "_SH")
 	}
 	p.Arm, p.Checkpoint = c.ArmCommand(p.setupWord), c.CheckpointCommand(p.setupWord)
 	for i, extension := range c.Pi.Extensions {

@@ -100,14 +100,14 @@ var policy = engine.Policy{
 			"[ -n \"$stale\" ] && exit 14\n" +
 			"fm_watcher_healthy \"$STATE\" \"$FM_WAKE_LIB_DIR/fm-watch.sh\" && exit 0\n" +
 			"echo \"$FM_SUP_IN_FLIGHT task(s), last beat $FM_SUP_BEACON_DESC\"; exit 11",
-		Arm: "[ -f \"$home/config/x-mode.env\" ] && . \"$home/config/x-mode.env\"\n" +
-			"exec bin/fm-watch-arm.sh",
-		Restart: "[ -f \"$home/config/x-mode.env\" ] && . \"$home/config/x-mode.env\"\n" +
-			"FM_WATCH_PREDECESSOR_ARM_PID=$PERIMETER_PREDECESSOR exec bin/fm-watch-arm.sh --restart",
+		Arm:          "exec bin/fm-watch-arm.sh",
+		Restart:      "FM_WATCH_PREDECESSOR_ARM_PID=$PERIMETER_PREDECESSOR exec bin/fm-watch-arm.sh --restart",
 		Claim:        "bin/fm-lock.sh",
 		Delivered:    "[ -z \"$2\" ] || bin/fm-watch-arm.sh --handling-delivered \"$2\" --watcher-pid \"$1\"",
 		SessionStart: "bin/fm-sessionstart-run.sh --source \"$PERIMETER_SOURCE\"",
 		SessionNudge: "bin/fm-sessionstart-nudge.sh",
+		Setup:        supervise.File{Path: "$home/config/x-mode.env", Placeholder: "FM_X_MODE_ENV"},
+		Checkpoint:   "bin/fm-watch-checkpoint.sh --seconds \"${FM_CODEX_WATCH_CHECKPOINT:-180}\"",
 		Ready:        "^watcher: (?:started|attached)\\b(?: pid=(\\d+))?(?:.* recovery-generation=(\\S+)$)?",
 		Wake:         "^(signal:|stale:|check:|heartbeat($|:))",
 		Failed:       "^watcher: FAILED",
@@ -117,9 +117,7 @@ var policy = engine.Policy{
 			Drain:       "bin/fm-wake-drain.sh",
 			Acknowledge: "Then run the exact `--ack-through` command that it printed as `WAKE_ACK_REQUIRED`.",
 			Arm:         "bin/fm-watch-arm.sh",
-			Checkpoint:  "bin/fm-watch-checkpoint.sh --seconds \"${FM_CODEX_WATCH_CHECKPOINT:-180}\"",
 			Start:       "bin/fm-session-start.sh",
-			Setup:       supervise.File{Path: "$home/config/x-mode.env", Placeholder: "FM_X_MODE_ENV"},
 			Lease:       "bin/fm-lease.sh",
 			Notes:       []string{"A wake line starts with `signal:`, `stale:`, `check:` or `heartbeat`; `watcher: started` and `watcher: attached` are ready lines."},
 		},

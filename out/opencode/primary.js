@@ -243,13 +243,21 @@ function supervise({ directory, client }) {
   supervised.add(directory);
   const resident = new Resident(directory, (_, text) => say(text));
   const created = /* @__PURE__ */ new Set();
-  const isPrimary = /* @__PURE__ */ new Map();
+  const subagents = /* @__PURE__ */ new Set();
+  const prompted = /* @__PURE__ */ new Set();
   let last;
   let ending;
   function say(text) {
     if (!last) throw new Error("there is no session to wake");
     const body = { agent: last.agent, model: last.model, parts: [{ type: "text", text }] };
     return client.session.promptAsync({ path: { id: last.sessionID }, body, throwOnError: true });
+  }
+  async function hasParent(id) {
+    try {
+      return Boolean((await client.session.get({ path: { id } })).data?.parentID);
+    } catch {
+      return false;
+    }
   }
   async function endTurn(session, op) {
     const { text } = await resident.ask({ op, session });
@@ -258,9 +266,10 @@ function supervise({ directory, client }) {
   return {
     async prompt({ message, parts }) {
       const session = message.sessionID;
-      const first = !isPrimary.has(session);
-      if (first) isPrimary.set(session, !(await client.session.get({ path: { id: session } })).data?.parentID);
-      if (!isPrimary.get(session)) return;
+      const first = !prompted.has(session);
+      prompted.add(session);
+      if (first && await hasParent(session)) subagents.add(session);
+      if (subagents.has(session)) return;
       [last, ending] = [message, "stop"];
       if (!first) return;
       const { text } = await resident.ask({ op: "start", session, source: created.has(session) ? "startup" : "resume" });
@@ -268,7 +277,7 @@ function supervise({ directory, client }) {
       if (text) parts.push(part);
     },
     event({ type, properties = {} }) {
-      if (type === "session.created" && properties.info) created.add(properties.info.id);
+      if (type === "session.created" && properties.info) (properties.info.parentID ? subagents : created).add(properties.info.id);
       if (!ending || !last || properties.sessionID !== last.sessionID) return;
       if (type === "session.error") ending = properties.error?.name === "MessageAbortedError" ? "abort" : "resume";
       if (type !== "session.idle") return;

@@ -246,37 +246,51 @@ var message = (content, display) => ({ customType: "perimeter", content, display
 function supervise(pi) {
   const loaded = enlist(pi);
   if (!loaded) return;
+  const registered = /* @__PURE__ */ new Set();
   let resident;
   let session;
-  const ask = async (request) => await resident?.ask({ ...request, session, loaded }) ?? {};
+  let ending;
+  async function ask(request) {
+    const reply = await resident?.ask({ ...request, session, loaded });
+    if (!resident) return void 0;
+    reply?.tools?.filter(({ name }) => !registered.has(name)).forEach(register);
+    return reply?.text;
+  }
+  function register({ name, command, description, op }) {
+    registered.add(name);
+    const call = async () => await ask({ op }) ?? "watcher: FAILED - supervision is not running here";
+    const execute = async () => ({ content: [{ type: "text", text: await call() }], details: {} });
+    pi.registerTool({ name, label: name, description, parameters: { type: "object", properties: {} }, execute });
+    if (command) pi.registerCommand(command, { description, handler: async (_, { ui }) => ui.notify(await call(), "info") });
+  }
   function deliver2(op, text) {
     if (op === "wake") return pi.sendUserMessage(text, { deliverAs: "followUp" });
     return pi.sendMessage(message(text, true), { triggerTurn: false });
   }
   async function greet(source) {
-    const reply = await ask({ op: "start", source });
-    if (reply.text && resident) pi.sendMessage(message(reply.text, false), { triggerTurn: false });
-    return reply;
+    const text = await ask({ op: "start", source });
+    if (text) pi.sendMessage(message(text, false), { triggerTurn: false });
   }
-  pi.on("session_start", async (event, ctx) => {
+  pi.on("session_start", (event, ctx) => {
     session = ctx.sessionManager?.getSessionId();
     resident ??= new Resident(ctx.cwd, deliver2);
-    const { tools = [] } = await greet(event.reason ?? "startup");
-    for (const { name, command, description, op } of resident ? tools : []) {
-      const call = async () => (await ask({ op })).text ?? "watcher: FAILED - supervision is not running here";
-      const execute = async () => ({ content: [{ type: "text", text: await call() }], details: {} });
-      pi.registerTool({ name, label: name, description, parameters: { type: "object", properties: {} }, execute });
-      if (command) pi.registerCommand(command, { description, handler: async (_, { ui }) => ui.notify(await call(), "info") });
-    }
+    return greet(event.reason ?? "startup");
   });
-  pi.on("session_compact", async () => void await greet("compact"));
+  pi.on("session_compact", () => greet("compact"));
+  pi.on("agent_end", ({ messages }) => {
+    ending = ["aborted", "error"].includes(messages?.at(-1)?.stopReason ?? "") ? "abort" : "stop";
+  });
   pi.on("agent_before_settle", async (event) => {
+    ending = void 0;
     if (event.continue) return void 0;
-    const { text } = await ask({ op: event.outcome === "completed" ? "stop" : "abort" });
+    const text = await ask({ op: event.outcome === "completed" ? "stop" : "abort" });
     return text ? { entries: [...event.entries ?? [], { type: "custom_message", ...message(text, true) }], continue: true } : void 0;
   });
-  pi.on("agent_settled", (event) => {
-    if (event.aborted) void ask({ op: "abort" });
+  pi.on("agent_settled", async ({ aborted }) => {
+    const op = aborted ? "abort" : ending;
+    ending = void 0;
+    const text = op && await ask({ op });
+    if (text) await deliver2("wake", text);
   });
   pi.on("session_shutdown", () => {
     const retired = resident;
@@ -288,10 +302,10 @@ function enlist(pi) {
   const file = fileURLToPath(import.meta.url);
   const digest = `sha256:${createHash("sha256").update(readFileSync(file)).digest("hex")}`;
   const self = { file, digest, pid: process.pid };
-  pi.events.emit(CHANNEL, self);
+  pi.events?.emit(CHANNEL, self);
   if ("enlisted" in self) return void 0;
   const loaded = [self];
-  pi.events.on(CHANNEL, (other) => loaded.push(Object.assign(other, { enlisted: true })));
+  pi.events?.on(CHANNEL, (other) => loaded.push(Object.assign(other, { enlisted: true })));
   return loaded;
 }
 

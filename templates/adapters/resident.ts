@@ -11,10 +11,18 @@ export interface Packet {
 	session?: string | undefined;
 	source?: string;
 	loaded?: object[];
-	tools?: { name: string; command?: string; description: string; op: string }[];
+	tools?: Tool[];
 	wanted?: boolean;
 	text?: string;
 	error?: string;
+}
+
+/** A tool for Pi to register. Calling it sends op. */
+export interface Tool {
+	name: string;
+	command?: string;
+	description: string;
+	op: string;
 }
 
 /** Shows text in the conversation; "wake" also opens a turn. */

@@ -20,7 +20,7 @@ export interface Prompt {
 
 interface Event {
 	type: string;
-	properties?: { sessionID?: string; info?: { id: string }; error?: { name: string } };
+	properties?: { sessionID?: string; info?: { id: string; parentID?: string }; error?: { name: string } };
 }
 
 // OpenCode can load two copies of one plugin. Only the first supervises.
@@ -32,8 +32,9 @@ export function supervise({ directory, client }: SupervisedContext) {
 	supervised.add(directory);
 
 	const resident = new Resident(directory, (_, text) => say(text));
-	const created = new Set<string>();
-	const isPrimary = new Map<string, boolean>();
+	const created = new Set<string>(); // by this process; the others are resumed
+	const subagents = new Set<string>();
+	const prompted = new Set<string>();
 	let last: Prompt["message"] | undefined;
 	let ending: string | undefined; // what to ask for when the open turn ends
 
@@ -44,6 +45,15 @@ export function supervise({ directory, client }: SupervisedContext) {
 		return client.session.promptAsync({ path: { id: last.sessionID }, body, throwOnError: true });
 	}
 
+	// A subagent can be resumed, or prompted before its creation is announced.
+	async function hasParent(id: string): Promise<boolean> {
+		try {
+			return Boolean((await client.session.get({ path: { id } })).data?.parentID);
+		} catch {
+			return false; // in doubt, supervise
+		}
+	}
+
 	async function endTurn(session: string, op: string): Promise<void> {
 		const { text } = await resident.ask({ op, session });
 		if (text) await say(text).catch(() => resident.ask({ op: "abort", session }));
@@ -52,9 +62,10 @@ export function supervise({ directory, client }: SupervisedContext) {
 	return {
 		async prompt({ message, parts }: Prompt): Promise<void> {
 			const session = message.sessionID;
-			const first = !isPrimary.has(session);
-			if (first) isPrimary.set(session, !(await client.session.get({ path: { id: session } })).data?.parentID);
-			if (!isPrimary.get(session)) return;
+			const first = !prompted.has(session);
+			prompted.add(session);
+			if (first && (await hasParent(session))) subagents.add(session);
+			if (subagents.has(session)) return;
 			[last, ending] = [message, "stop"];
 			if (!first) return;
 			const { text } = await resident.ask({ op: "start", session, source: created.has(session) ? "startup" : "resume" });
@@ -62,7 +73,7 @@ export function supervise({ directory, client }: SupervisedContext) {
 			if (text) parts.push(part);
 		},
 		event({ type, properties = {} }: Event): void {
-			if (type === "session.created" && properties.info) created.add(properties.info.id);
+			if (type === "session.created" && properties.info) (properties.info.parentID ? subagents : created).add(properties.info.id);
 			if (!ending || !last || properties.sessionID !== last.sessionID) return;
 			// A turn that failed is not continued, but it still needs its watcher.
 			if (type === "session.error") ending = properties.error?.name === "MessageAbortedError" ? "abort" : "resume";

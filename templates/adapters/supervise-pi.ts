@@ -3,7 +3,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { type Packet, Resident } from "./resident.ts";
+import { type Packet, Resident, type Tool } from "./resident.ts";
 
 interface Context {
 	cwd: string;
@@ -17,12 +17,13 @@ interface Event {
 	outcome?: string;
 	continue?: boolean;
 	entries?: object[];
+	messages?: { stopReason?: string }[];
 }
 
 /** The part of Pi's ExtensionAPI that supervision uses. */
 export interface SupervisedPi {
 	on(event: string, handler: (event: Event, ctx: Context) => unknown): void;
-	events: { on(channel: string, handler: (data: object) => void): void; emit(channel: string, data: object): void };
+	events?: { on(channel: string, handler: (data: object) => void): void; emit(channel: string, data: object): void };
 	sendMessage(message: object, options: { triggerTurn: false }): unknown;
 	sendUserMessage(text: string, options: { deliverAs: "followUp" }): unknown;
 	registerTool(tool: object): void;
@@ -36,40 +37,57 @@ const message = (content: string, display: boolean) => ({ customType: "perimeter
 export function supervise(pi: SupervisedPi): void {
 	const loaded = enlist(pi);
 	if (!loaded) return;
+	const registered = new Set<string>();
 	let resident: Resident | undefined;
 	let session: string | undefined;
-	const ask = async (request: Packet): Promise<Packet> => (await resident?.ask({ ...request, session, loaded })) ?? {};
+	let ending: string | undefined; // how the run ended, until the resident has heard
+
+	async function ask(request: Packet): Promise<string | undefined> {
+		const reply = await resident?.ask({ ...request, session, loaded });
+		if (!resident) return undefined; // pi throws once its session is over
+		reply?.tools?.filter(({ name }) => !registered.has(name)).forEach(register);
+		return reply?.text;
+	}
+
+	function register({ name, command, description, op }: Tool): void {
+		registered.add(name);
+		const call = async () => (await ask({ op })) ?? "watcher: FAILED - supervision is not running here";
+		const execute = async () => ({ content: [{ type: "text", text: await call() }], details: {} });
+		pi.registerTool({ name, label: name, description, parameters: { type: "object", properties: {} }, execute });
+		if (command) pi.registerCommand(command, { description, handler: async (_, { ui }) => ui.notify(await call(), "info") });
+	}
 
 	function deliver(op: string, text: string): unknown {
 		if (op === "wake") return pi.sendUserMessage(text, { deliverAs: "followUp" });
 		return pi.sendMessage(message(text, true), { triggerTurn: false });
 	}
 
-	async function greet(source: string): Promise<Packet> {
-		const reply = await ask({ op: "start", source });
-		if (reply.text && resident) pi.sendMessage(message(reply.text, false), { triggerTurn: false });
-		return reply;
+	async function greet(source: string): Promise<void> {
+		const text = await ask({ op: "start", source });
+		if (text) pi.sendMessage(message(text, false), { triggerTurn: false });
 	}
 
-	pi.on("session_start", async (event, ctx) => {
+	pi.on("session_start", (event, ctx) => {
 		session = ctx.sessionManager?.getSessionId();
 		resident ??= new Resident(ctx.cwd, deliver);
-		const { tools = [] } = await greet(event.reason ?? "startup");
-		for (const { name, command, description, op } of resident ? tools : []) {
-			const call = async () => (await ask({ op })).text ?? "watcher: FAILED - supervision is not running here";
-			const execute = async () => ({ content: [{ type: "text", text: await call() }], details: {} });
-			pi.registerTool({ name, label: name, description, parameters: { type: "object", properties: {} }, execute });
-			if (command) pi.registerCommand(command, { description, handler: async (_, { ui }) => ui.notify(await call(), "info") });
-		}
+		return greet(event.reason ?? "startup");
 	});
-	pi.on("session_compact", async () => void (await greet("compact")));
+	pi.on("session_compact", () => greet("compact"));
+	pi.on("agent_end", ({ messages }) => {
+		ending = ["aborted", "error"].includes(messages?.at(-1)?.stopReason ?? "") ? "abort" : "stop";
+	});
 	pi.on("agent_before_settle", async (event) => {
+		ending = undefined;
 		if (event.continue) return undefined; // the turn is not over
-		const { text } = await ask({ op: event.outcome === "completed" ? "stop" : "abort" });
+		const text = await ask({ op: event.outcome === "completed" ? "stop" : "abort" });
 		return text ? { entries: [...(event.entries ?? []), { type: "custom_message", ...message(text, true) }], continue: true } : undefined;
 	});
-	pi.on("agent_settled", (event) => {
-		if (event.aborted) void ask({ op: "abort" });
+	// Esc skips the event above, and Pi before 0.87.0 does not have it.
+	pi.on("agent_settled", async ({ aborted }) => {
+		const op = aborted ? "abort" : ending;
+		ending = undefined;
+		const text = op && (await ask({ op }));
+		if (text) await deliver("wake", text);
 	});
 	pi.on("session_shutdown", () => {
 		const retired = resident;
@@ -86,9 +104,9 @@ function enlist(pi: SupervisedPi): object[] | undefined {
 	const file = fileURLToPath(import.meta.url);
 	const digest = `sha256:${createHash("sha256").update(readFileSync(file)).digest("hex")}`;
 	const self = { file, digest, pid: process.pid };
-	pi.events.emit(CHANNEL, self);
+	pi.events?.emit(CHANNEL, self);
 	if ("enlisted" in self) return undefined;
 	const loaded: object[] = [self];
-	pi.events.on(CHANNEL, (other) => loaded.push(Object.assign(other, { enlisted: true })));
+	pi.events?.on(CHANNEL, (other) => loaded.push(Object.assign(other, { enlisted: true })));
 	return loaded;
 }

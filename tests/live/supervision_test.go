@@ -132,6 +132,29 @@ func TestSessionStartsWithItsProtocol(t *testing.T) {
 	})
 }
 
+// In a trusted folder, a tracked registration runs beside an installed one, and
+// Copilot and Grok run the installed one twice.
+func TestTwinRegistrationsAnswerOnce(t *testing.T) {
+	each(t, driver.All, func(t *testing.T, l *lab, d *driver.Driver) {
+		f := l.fleet(d,
+			"session_start: ", "session_start: echo >>state/starts; ",
+			"status: bin/fleet status", "status: exit 11",
+			"exec bin/fleet watch", "exit 1",
+			"  tell:", "  budget: 1\n  tell:",
+			"profiles:", "tracked: {profile: primary, harnesses: "+d.Name+"}\nprofiles:")
+		l.exec(f.root, "perimeter", "generate")
+		f.launch.Trust = true
+		seen := l.run(d, f.launch, d.Shell("true"))
+		all := seen.System + strings.Join(seen.Messages, "\n") + seen.Output(0)
+		if ran, told := strings.Count(contents(f.root, "state/starts"), "\n"), strings.Count(all, "# fleet supervision:"); ran != 1 || told != 1 {
+			t.Errorf("session_start ran %d times, and the protocol came %d times", ran, told)
+		}
+		if n := strings.Count(all, "This turn would end blind") + strings.Count(all, "watcher auto-arm FAILED ("); n != 1 && d != driver.OpenCode {
+			t.Errorf("%d reminders:\n%s", n, strings.Join(seen.Messages, "\n"))
+		}
+	})
+}
+
 func TestIdleAgentIsWoken(t *testing.T) {
 	each(t, []*driver.Driver{driver.Claude, driver.Grok, driver.OpenCode, driver.Pi}, func(t *testing.T, l *lab, d *driver.Driver) {
 		f := l.fleet(d)
@@ -258,6 +281,14 @@ tracked: {profile: primary, harnesses: pi}
 		}
 		f.post("news")
 		term.await("a wake in the last generation", heard("signal: t1 news"))
+	})
+}
+
+func TestPiGetsItsToolOnceInScope(t *testing.T) {
+	each(t, []*driver.Driver{driver.Pi}, func(t *testing.T, l *lab, d *driver.Driver) {
+		f := l.fleet(d, "supervision:\n", "scopes: {home: {has: [opened]}}\nsupervision:\n  scope: home\n")
+		seen := l.run(d, f.launch, d.Shell("touch opened"), mock.Step{}, f.arm()[0])
+		wantText(t, "the arm", seen.Output(1), "watcher: armed")
 	})
 }
 

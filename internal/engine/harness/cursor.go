@@ -48,7 +48,7 @@ func decodeCursor(payload object, p *Payload) {
 	if !roots.Get("1").Exists() { // of several, the call's directory tells which
 		p.workspace = roots.Get("0").Str
 	}
-	p.Aborted = p.Event == "stop" && payload.text("status") != "completed"
+	p.Aborted = p.Event == "stop" && payload.text("status") == "aborted"
 
 	// The narrower gates name no tool.
 	switch p.Event {

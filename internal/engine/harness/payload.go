@@ -28,7 +28,7 @@ type Payload struct {
 	// Aside marks an event that is not the main agent's own: the end of a
 	// subagent, or a stop that is only repeated at shutdown.
 	Aside bool
-	// Aborted marks a turn that a person or an error cut short.
+	// Aborted marks a turn that a person cut short.
 	Aborted bool
 
 	input      gjson.Result // Input, if it has been parsed

@@ -15,13 +15,14 @@ import (
 )
 
 const (
-	readyTimeout = 12 * time.Second // for an arm to say that it is ready
+	readyTimeout = 12 * time.Second // for an arm to say that it is ready, if someone waits for that
 	wakeGrace    = 5 * time.Second  // for an arm to exit once it has printed a wake
-	patrolEvery  = 2 * time.Second  // between looks at the fleet while an arm runs
+	patrolEvery  = 2 * time.Second  // between looks at the baton while an arm runs
+	statusEvery  = 10 * time.Second // between runs of status, which may start dozens of processes
 	hungAfter    = 30 * time.Second // of status saying "down" under a running arm
 	steadyAfter  = time.Minute      // of an arm running, which ends a failure episode
 	lockPoll     = 100 * time.Millisecond
-	lockTimeout  = patrolEvery + commandTimeout + 2*exitGrace // for another to give way
+	lockTimeout  = statusEvery + commandTimeout + 2*exitGrace // for another to give way
 	maxWakes     = 8
 )
 
@@ -38,6 +39,7 @@ type cycle struct {
 	pid     int
 	wakes   []string
 	failure string // why there was no wake
+	killed  bool   // it did not end of its own accord
 	steady  bool   // the watcher worked for a good while
 }
 
@@ -53,7 +55,7 @@ func (s *supervisor) watch(ctx context.Context, a arming) cycle {
 	var c cycle
 	var exit int
 	lines := readLines(func(output io.Writer) {
-		j := job{script: a.script, env: []string{"PERIMETER_PREDECESSOR="}}
+		j := job{script: s.afterSetup(s.setupWord(), a.script), env: []string{"PERIMETER_PREDECESSOR="}}
 		if a.predecessor != 0 {
 			j.env[0] += strconv.Itoa(a.predecessor)
 		}
@@ -71,6 +73,8 @@ func (s *supervisor) watch(ctx context.Context, a arming) cycle {
 	}
 	if s.ready == nil {
 		markReady(nil)
+	} else if a.onReady == nil {
+		deadline.Stop() // the patrol ends an arm that never gets there
 	}
 
 	var last string
@@ -83,6 +87,7 @@ func (s *supervisor) watch(ctx context.Context, a arming) cycle {
 					c.failure = cmp.Or(c.failure, context.Cause(ctx).Error())
 				}
 				c.failure = cmp.Or(c.failure, "the arm "+ending(exit, last))
+				c.killed = exit < 0
 				c.steady = !readyAt.IsZero() && time.Since(readyAt) >= steadyAfter
 				return c
 			case matches(s.wake, line):
@@ -104,11 +109,16 @@ func (s *supervisor) watch(ctx context.Context, a arming) cycle {
 
 // patrol returns, with the reason, once a running arm has to end.
 func (s *supervisor) patrol(ctx context.Context, superseded func() bool) error {
-	lastWell := time.Now()
+	lastWell, lastAsked := time.Now(), time.Now()
 	for pause(ctx, patrolEvery) {
 		if superseded != nil && superseded() {
 			break
 		}
+		// Cursor waits for its hook, so that one must give way promptly.
+		if s.harness != "cursor" && time.Since(lastAsked) < statusEvery {
+			continue
+		}
+		lastAsked = time.Now()
 		switch st, _ := s.status(ctx); {
 		case st.standsDown():
 			return errors.New("the arm was no longer wanted")

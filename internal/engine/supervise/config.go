@@ -12,8 +12,8 @@ type Config struct {
 	Scope   *rules.Scope // nil: everywhere
 	Name    string       // the fleet's, for messages
 
-	// Bash scripts, run in the root with the policy's variables in their
-	// environment. Only Status and Arm are required.
+	// Bash scripts, run in the root with the policy's variables set.
+	// Only Status and Arm are required.
 	Status       string
 	Arm          string
 	Restart      string
@@ -22,6 +22,9 @@ type Config struct {
 	SessionStart string
 	SessionNudge string // replaces SessionStart on Grok and OpenCode
 	Offer        string
+
+	Setup      File   // sourced, if it exists, before any arm or checkpoint
+	Checkpoint string // what the model waits with; empty for the checker's own
 
 	// Regular expressions on the lines that Arm prints.
 	Ready, Wake, Failed string
@@ -40,9 +43,7 @@ type Commands struct {
 	Drain       string
 	Acknowledge string // a sentence
 	Arm         string
-	Checkpoint  string // empty: the checker's own
 	Start       string // takes the session lock
-	Setup       File   // to source before Arm or Checkpoint
 	Lease       string // takes claim or release, and a task
 	Notes       []string
 }

@@ -23,8 +23,9 @@ type ledger struct {
 
 // session is one conversation's part of the ledger.
 type session struct {
-	Seen    time.Time `json:"seen"`
-	Context string    `json:"context,omitempty"` // from its start, and not yet passed on
+	Seen    time.Time          `json:"seen"`
+	Context string             `json:"context,omitempty"` // from its start, and not yet passed on
+	Heard   map[string]hearing `json:"heard,omitempty"`   // by verb
 	episode
 	Work      []string `json:"work,omitempty"`      // untracked, and not yet reported
 	Reminders int      `json:"reminders,omitempty"` // turns in a row that were forced for it

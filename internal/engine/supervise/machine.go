@@ -43,7 +43,7 @@ type job struct {
 type computer struct {
 	root          string
 	names, values []string // the shell variables that every script gets
-	dir           string   // holds the ledger and the locks
+	dir           string   // holds the ledger and the locks; empty if there is no such place
 
 	mu     sync.Mutex
 	ledger ledger
@@ -103,6 +103,9 @@ func (c *computer) run(ctx context.Context, j job) (pid, exit int) {
 
 // lock takes a lock that the kernel drops when this process ends.
 func (c *computer) lock(name string, how int) (*os.File, error) {
+	if c.dir == "" {
+		return nil, errors.New("perimeter has no state directory")
+	}
 	if err := os.MkdirAll(c.dir, 0o700); err != nil {
 		return nil, err
 	}

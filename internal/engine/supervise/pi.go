@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -19,6 +18,9 @@ type loaded struct {
 }
 
 func (r *resident) tools() []tool {
+	if r.harness != "pi" {
+		return nil
+	}
 	tools := []tool{{
 		Name: r.Pi.Tool, Command: r.Pi.Command, Op: opArm,
 		Description: "Arm the " + r.Name + " watcher. Call it once in a session, and again only when told that the watcher is down.",
@@ -68,18 +70,4 @@ func sameFile(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
-}
-
-// path expands a path template, which starts at the root unless it is absolute.
-func (s *supervisor) path(template string) string {
-	return Path(s.expand, template)
-}
-
-// Path expands a path template, which starts at the root unless it is absolute.
-func Path(expand func(string) string, template string) string {
-	path := expand(template)
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(expand("$root"), path)
 }

@@ -24,7 +24,7 @@ type packet struct {
 
 // The adapter's requests.
 const (
-	opStart    = "start"    // a session opens: its context and tools
+	opStart    = "start"    // a session opens: its context
 	opStop     = "stop"     // a turn ends: the text that continues it, if any
 	opAbort    = "abort"    // a turn was cut short, or a forced one did not begin
 	opArm      = "arm"      // Pi's tool and command
@@ -124,7 +124,8 @@ func (r *resident) receive(ctx context.Context, p packet) {
 	r.tasks.Go(func() {
 		reply := packet{ID: p.ID}
 		if r.inScope() {
-			reply.Text, reply.Tools = r.answer(ctx, p)
+			// A checkout can come into scope at any time, so each reply has the tools.
+			reply.Text, reply.Tools = r.answer(ctx, p), r.tools()
 		}
 		r.mu.Lock()
 		reply.Wanted = r.wanted
@@ -133,13 +134,13 @@ func (r *resident) receive(ctx context.Context, p packet) {
 	})
 }
 
-func (r *resident) answer(ctx context.Context, p packet) (text string, tools []tool) {
+func (r *resident) answer(ctx context.Context, p packet) (text string) {
 	switch p.Op {
 	case opStart:
 		r.markLoaded(ctx)
-		return r.wrap(r.greet(ctx, p.Source)), r.tools()
+		return r.wrap(r.greet(ctx, p.Source))
 	case opStop:
-		return r.wrap(r.turnEnd(ctx)), nil
+		return r.wrap(r.turnEnd(ctx))
 	case opArm:
 		r.markLoaded(ctx)
 		text, _ = r.ensure(ctx)
@@ -148,7 +149,7 @@ func (r *resident) answer(ctx context.Context, p packet) (text string, tools []t
 	case opOutcomes:
 		text = r.listOutcomes()
 	}
-	return text, nil
+	return text
 }
 
 func (r *resident) current() stop {

@@ -3,20 +3,17 @@ package supervise
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
-	"hash/fnv"
 	"io"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/perimeter/perimeter/internal/engine/harness"
 	"github.com/perimeter/perimeter/internal/engine/rules"
+	"github.com/perimeter/perimeter/internal/engine/shell"
 )
 
 const (
@@ -29,7 +26,8 @@ type Site struct {
 	Config  *Config
 	Judge   *rules.Judge
 	Harness string            // the one that the hook was registered for
-	Home    string            // perimeter's state directory
+	Flags   string            // those that differ between its registrations
+	Home    string            // perimeter's state directory, if it has one
 	Log     func(text string) // records what nobody is told
 }
 
@@ -57,80 +55,6 @@ func (s *Site) Greeting(ctx context.Context, source string) string {
 	return s.supervisor().greet(ctx, source).text
 }
 
-// Hook answers one of [Config.Hooks] and returns the exit status. p is data,
-// decoded. It lets the turn end whenever it cannot tell what is right.
-func (s *Site) Hook(ctx context.Context, verb string, p *harness.Payload, data []byte, stdout, stderr io.Writer) int {
-	// A harness that runs another's hooks has its own; Grok and Copilot would
-	// hold the turn for as long as Claude's rewake waits.
-	s.Harness = cmp.Or(s.Harness, p.Harness.Name)
-	if p.Harness.Name != s.Harness || p.Aside || p.Aborted || !s.active() {
-		return 0
-	}
-	fields := gjson.GetManyBytes(data, "source", "stopHookActive", "stop_hook_active", "loop_count")
-	at := stop{session: p.Session, loops: int(fields[3].Int())}
-	at.continued = at.loops > 0 || fields[1].Bool() || !fields[1].Exists() && fields[2].Bool()
-
-	var m message
-	switch sup := s.supervisor(); {
-	case verb == VerbStart:
-		m = sup.greet(ctx, fields[0].String())
-		if s.Harness == "grok" {
-			sup.edit(func(l *ledger) { l.session(at.session).Context = m.text })
-		}
-	case verb == VerbContext:
-		sup.edit(func(l *ledger) {
-			if record := l.Sessions[at.session]; record != nil {
-				m, record.Context = message{kindStart, record.Context}, ""
-			}
-		})
-	case verb == VerbRewake:
-		m = sup.rewake(ctx, at)
-	case verb == VerbPark && s.hostedByPi():
-	case verb == VerbPark:
-		// The reminder cannot wait for a wake; the stop after it parks.
-		if m = sup.remind(at, m); m.text == "" {
-			m = sup.park(ctx, at)
-		}
-	case verb != VerbGuard:
-		s.Log("there is no hook called " + verb)
-	case s.Harness == "claude":
-		m = sup.remind(at, sup.backstop(ctx, at))
-	default:
-		m = sup.remind(at, sup.guard(ctx, at))
-	}
-	if m.text == "" || ctx.Err() != nil {
-		return 0
-	}
-	return s.reply(m, p.Event, stdout, stderr)
-}
-
-// reply gives a message in the form that the harness acts on.
-func (s *Site) reply(m message, event string, stdout, stderr io.Writer) int {
-	type object = map[string]any
-	var body object
-	switch h := s.Harness; {
-	case m.kind == kindAlarm:
-		body = object{"systemMessage": m.text}
-	case m.kind == kindStart && h == "cursor":
-		body = object{"additional_context": m.text}
-	case m.kind == kindStart && h == "copilot":
-		body = object{"additionalContext": m.text}
-	case m.kind == kindStart:
-		body = object{"hookSpecificOutput": object{"hookEventName": event, "additionalContext": m.text}}
-	case h == "cursor":
-		body = object{"followup_message": s.Config.wrap(m)}
-	case h == "copilot", h == "gemini":
-		body = object{"decision": "block", "reason": s.Config.wrap(m)}
-	default:
-		fmt.Fprintln(stderr, m.text)
-		return 2
-	}
-	encoder := json.NewEncoder(stdout)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(body) // nobody is left to tell
-	return 0
-}
-
 // greet runs the fleet's session-start command. What it printed is worth
 // having even if it then failed.
 func (s *supervisor) greet(ctx context.Context, source string) message {
@@ -141,20 +65,13 @@ func (s *supervisor) greet(ctx context.Context, source string) message {
 	out, exit, trouble := s.ask(ctx, startTimeout-2*exitGrace, job{script: script, env: []string{"PERIMETER_SOURCE=" + cmp.Or(source, "startup")}})
 	if exit != 0 {
 		s.log("session_start " + trouble)
-		out += "\nThe session-start command " + trouble
+		out = strings.TrimSpace(out + "\nThe session-start command " + trouble)
 	}
 	return message{kindStart, out}
 }
 
 func (s *Site) active() bool {
 	return s.Judge.World.Getenv(branchMark) == "" && s.Judge.InScope(s.Config.Scope)
-}
-
-// hostedByPi reports whether Pi runs Cursor as its model, and so supervises.
-// A Cursor of its own that was only started from Pi sets its own variables.
-func (s *Site) hostedByPi() bool {
-	env := s.Judge.World.Getenv
-	return env("PI_CODING_AGENT") == "true" && env("CURSOR_AGENT") == "" && env("CURSOR_INVOKED_AS") == ""
 }
 
 // number expands a template that should give a positive number.
@@ -173,13 +90,18 @@ func (s *Site) supervisor() *supervisor {
 		}
 	}
 	// The variables tell fleets apart: several homes may share one checkout.
-	id := fnv.New64a()
+	var id []string
 	for _, name := range c.names {
 		value := s.Judge.Expand("${" + name + "}")
 		c.values = append(c.values, value)
-		fmt.Fprintf(id, "%q", value)
+		if filepath.IsAbs(value) {
+			value = shell.Resolve(s.Judge.World, value)
+		}
+		id = append(id, value)
 	}
-	c.dir = filepath.Join(s.Home, "supervision", strconv.FormatUint(id.Sum64(), 16))
+	if s.Home != "" {
+		c.dir = filepath.Join(s.Home, "supervision", digest(id...))
+	}
 	return newSupervisor(s.Config, c, s.Harness, s.number(s.Config.Budget, defaultBudget), s.Judge.Expand, s.Log)
 }
 
@@ -194,4 +116,17 @@ func newSupervisor(c *Config, m machine, harness string, budget int, expand func
 		Config: c, machine: m, harness: harness, budget: budget, expand: expand, log: log,
 		ready: compile(c.Ready), wake: compile(c.Wake), failed: compile(c.Failed),
 	}
+}
+
+func (s *supervisor) path(template string) string {
+	return Path(s.expand, template)
+}
+
+// Path expands a path template, which starts at the root unless it is absolute.
+func Path(expand func(string) string, template string) string {
+	path := expand(template)
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(expand("$root"), path)
 }

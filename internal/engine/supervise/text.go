@@ -22,9 +22,11 @@ func clip(text string) string {
 	return strings.ToValidUTF8(text, "")
 }
 
-// wrap puts a message that will arrive as the user's in the fleet's envelope.
+// wrap puts a message that will arrive as the user's in the fleet's envelope,
+// unless the script that printed it has done so.
 func (c *Config) wrap(m message) string {
-	if c.Envelope == "" || m.text == "" {
+	head, _, _ := strings.Cut(strings.ReplaceAll(c.Envelope, "{kind}", m.kind), "{body}")
+	if c.Envelope == "" || m.text == "" || head != "" && strings.HasPrefix(m.text, head) {
 		return m.text
 	}
 	return strings.NewReplacer("{kind}", m.kind, "{body}", m.text).Replace(c.Envelope)
@@ -39,7 +41,7 @@ func Quote(text string) string {
 // ArmCommand is the one call by which a model arms the watcher. setup is the
 // setup file as a word of shell.
 func (c *Config) ArmCommand(setup string) string {
-	if c.Tell.Setup.Path == "" {
+	if c.Setup.Path == "" {
 		return c.Tell.Arm
 	}
 	return c.afterSetup(setup, "exec "+c.Tell.Arm)
@@ -47,11 +49,11 @@ func (c *Config) ArmCommand(setup string) string {
 
 // CheckpointCommand is the call by which a model waits in the foreground.
 func (c *Config) CheckpointCommand(setup string) string {
-	return c.afterSetup(setup, cmp.Or(c.Tell.Checkpoint, "perimeter check --profile "+Quote(c.Profile)+" --supervise "+VerbCheckpoint))
+	return c.afterSetup(setup, cmp.Or(c.Checkpoint, "perimeter check --profile "+Quote(c.Profile)+" --supervise "+VerbCheckpoint))
 }
 
 func (c *Config) afterSetup(setup, command string) string {
-	if c.Tell.Setup.Path == "" {
+	if c.Setup.Path == "" {
 		return command
 	}
 	return "[ -f " + setup + " ] && . " + setup + "; " + command
@@ -75,7 +77,11 @@ func (c *Config) RepairLine(harness, setup string) string {
 }
 
 func (s *supervisor) repairLine() string {
-	return s.RepairLine(s.harness, Quote(s.path(s.Tell.Setup.Path)))
+	return s.RepairLine(s.harness, s.setupWord())
+}
+
+func (s *supervisor) setupWord() string {
+	return Quote(s.path(s.Setup.Path))
 }
 
 func inBrackets(detail string) string {

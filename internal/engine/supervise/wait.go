@@ -3,9 +3,6 @@ package supervise
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"io"
-	"strings"
 	"time"
 )
 
@@ -27,7 +24,9 @@ func (s *supervisor) rewake(ctx context.Context, at stop) message {
 		var baton int64
 		s.edit(func(l *ledger) {
 			if l.Holder != at.session || l.Baton == 0 {
-				baton = l.takeBaton(at.session, began)
+				if baton = l.takeBaton(at.session, began); baton != 0 {
+					unlock = s.lockArm() // at once, or the next stop would take it first
+				}
 			} else if unlock = s.lockArm(); unlock != nil {
 				baton = l.Baton
 			}
@@ -110,12 +109,11 @@ func (s *supervisor) wait(ctx context.Context, at stop, baton int64) (m message,
 			return s.wakeMessage(c.wakes, ""), false
 		case limited.Err() != nil:
 			return s.renewMessage(), false
-		case failed < attempts:
-		case st == healthy:
-			// The watcher is well, and something else is attached to it.
+		case st == healthy && (!c.killed || failed >= attempts):
+			// The arm found the watcher well, and in other hands.
 			s.recovered(at.session)
 			return message{}, false
-		default:
+		case failed >= attempts:
 			return s.failure(at, c.failure), false
 		}
 		if st == down {
@@ -150,33 +148,4 @@ func (s *supervisor) outrun(baton int64) func() bool {
 		s.edit(func(l *ledger) { moved = l.Baton != baton && l.Baton != 0 })
 		return moved
 	}
-}
-
-// exitQuiet is the status of timeout(1).
-const exitQuiet = 124
-
-// checkpoint runs the arm once, inside the model's own call.
-func (s *supervisor) checkpoint(ctx context.Context, quiet time.Duration, out io.Writer) int {
-	say := func(exit int, text string) int {
-		fmt.Fprintln(out, text)
-		return exit
-	}
-	if st, detail := s.claim(ctx); !st.wantsArm() {
-		return say(1, "checkpoint: not watching - "+s.refusal(st, detail))
-	}
-	unlock := s.tryArm()
-	if unlock == nil {
-		return say(1, "checkpoint: not watching - "+heldElsewhere)
-	}
-	defer unlock()
-	limited, cancel := context.WithTimeout(ctx, quiet)
-	defer cancel()
-	c := s.watch(limited, arming{script: s.Arm})
-	switch {
-	case len(c.wakes) > 0:
-		return say(0, strings.Join(c.wakes, "\n"))
-	case limited.Err() != nil && ctx.Err() == nil:
-		return say(exitQuiet, fmt.Sprintf("checkpoint: no wake within %v", quiet))
-	}
-	return say(1, "checkpoint: FAILED - "+c.failure)
 }
