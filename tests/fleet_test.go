@@ -252,6 +252,17 @@ func TestDamagedRecord(t *testing.T) {
 	wantUnchanged()
 }
 
+func TestTrackedGuardPassesOverANestedPolicy(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.write("perimeter.yaml", machinePolicy+"tracked: {profile: open, harnesses: [codex]}\n")
+	m.write("example/perimeter.yaml", "version: 1\nprofiles: {other: {rules: []}}\n")
+	m.sh(m.root, "perimeter generate")
+	g := m.gateIn("codex", trackedFiles["codex"])
+	m.root += "/example"
+	g.wantWorking()
+}
+
 func TestTrackedPolicyInAFolder(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)

@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/perimeter/perimeter/gen"
+	"github.com/perimeter/perimeter/internal/change"
 	"github.com/perimeter/perimeter/internal/engine"
 	"github.com/perimeter/perimeter/internal/policy"
 )
@@ -64,8 +66,13 @@ var switches = []string{"claude", "cursor", "serve", "h", "help"}
 
 func loadForCheck(flags map[string]string) (*policy.File, error) {
 	path, err := flags["file"], error(nil)
+	_, registered := flags[strings.TrimLeft(engine.OnErrorFlag, "-")]
 	if path == "" {
-		if path, err = policy.Find("."); err != nil && flags["root"] != "" {
+		start := "."
+		if registered { // it means the checkout's policy, not one in a subfolder
+			start = gen.CheckoutOr(change.Resolve("."))
+		}
+		if path, err = policy.Find(start); err != nil && flags["root"] != "" {
 			path, err = policy.Find(flags["root"])
 		}
 	}
@@ -77,7 +84,7 @@ func loadForCheck(flags map[string]string) (*policy.File, error) {
 		return nil, err
 	}
 	profile := cmp.Or(flags["profile"], file.Compiled.Rules.Profile("").Name)
-	if _, registered := flags[strings.TrimLeft(engine.OnErrorFlag, "-")]; registered || file.Tracks(profile) {
+	if registered || file.Tracks(profile) {
 		file.GuardOwnFiles()
 	}
 	return file, nil
