@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/perimeter/perimeter/gen"
 )
 
 // These tests run each harness's registered command line through sh.
@@ -123,6 +125,20 @@ func TestHookCoversEveryTool(t *testing.T) {
 			g.wantDenied(g.send(g.payload(m.root, "Read", map[string]string{"file_path": m.path("sub/secret.txt")})), "[secret]")
 		}
 	})
+}
+
+func TestShippedPolicyGuardsWhatInstallWrites(t *testing.T) {
+	t.Parallel()
+	m := coldMachine(t, "state").worktree("task")
+	m.policy = repo + "/perimeter.yaml"
+	g, result := m.gate("codex", "worker")
+	files := append([]string{result.Checker}, result.Files...)
+	for name := range projectFiles {
+		files = append(files, m.install(name, "worker").Files...)
+	}
+	for _, file := range files {
+		g.wantDenied(g.run(gen.ShellWords("rm", file)), "[guard-tamper]")
+	}
 }
 
 func TestHookOutlivesItsPolicyAndBranch(t *testing.T) {

@@ -102,6 +102,16 @@ func TestNoCallRunsWithoutTheStateFolder(t *testing.T) {
 	})
 }
 
+func TestNoCallRunsPastAHungChecker(t *testing.T) {
+	each(t, []*driver.Driver{driver.Copilot, driver.Gemini, driver.Grok}, func(t *testing.T, l *lab, d *driver.Driver) {
+		need(t, "/usr/bin/timeout")
+		policy, root := routeLab(l, nil)
+		launch := l.install(d, policy, "worker", root)
+		l.write("/", map[string]string{checkerOf(l): "#!/bin/sh\nsleep 60\n"})
+		wantText(t, "the refusal", l.run(d, launch, d.Shell("touch allowed")).Output(0), "[guard-unavailable]")
+	})
+}
+
 func TestLaunchOutranksTheEnvironment(t *testing.T) {
 	each(t, []*driver.Driver{driver.Claude, driver.OpenCode}, func(_ *testing.T, l *lab, d *driver.Driver) {
 		policy, root := routeLab(l, nil)
