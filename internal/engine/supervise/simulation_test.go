@@ -133,6 +133,13 @@ func (w *world) live() {
 		w.do("", func() { w.excused = w.excused || w.troubled() })
 	}
 
+	// The user comes back just as supervision stands down.
+	if w.roll(8) == 0 {
+		w.do("away", func() { w.away = true })
+		w.await("an arm outlives away mode", 5*time.Minute, func() bool { return w.arm == nil })
+		w.heal()
+	}
+
 	// With no more news and the faults left as they are, the turns must end.
 	if w.roll(4) == 0 {
 		w.await("the turns never end", 15*time.Minute, func() bool { return time.Since(w.agent.lastTurn) > 90*time.Second })
