@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/perimeter/perimeter/internal/engine/journal"
 	"github.com/perimeter/perimeter/internal/engine/rules"
 	"github.com/perimeter/perimeter/internal/engine/shell"
 	"github.com/perimeter/perimeter/internal/engine/supervise"
@@ -52,7 +53,7 @@ paths filled in. A harness with no protocol of its own gets the fallback.`,
 				return err
 			}
 			if sessionStart {
-				site := supervise.Site{Config: file.Compiled.Supervision, Judge: judge, Harness: harness, Log: func(string) {}}
+				site := supervise.Site{Config: file.Compiled.Supervision, Judge: judge, Harness: harness, Log: func(journal.Entry) {}}
 				if text = site.Greeting(cmd.Context(), ""); text != "" {
 					text += "\n"
 				}

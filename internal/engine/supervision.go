@@ -58,8 +58,9 @@ func (c *checker) site(judge *rules.Judge) *supervise.Site {
 	return &supervise.Site{
 		Config: c.policy.Supervision, Judge: judge, Harness: c.registered(), Home: c.home(),
 		Flags: fingerprint(c.root, c.taskFile, c.onError),
-		Log: func(text string) {
-			_ = c.record(journal.Entry{Action: journal.Failure, Code: "supervision", Root: judge.Root, Message: text})
+		Log: func(e journal.Entry) {
+			e.Root = judge.Root
+			_ = c.record(e)
 		},
 	}
 }

@@ -497,18 +497,23 @@ var ruleUnclassifiable = rules.Rule{
 var ruleProjectEdit = rules.Rule{
 	Name:     "project-edit",
 	Action:   rules.Deny,
-	Write:    []string{"$home/projects/*/*/**"},
+	Write:    []string{"$home/projects/**"},
 	Messages: []rules.Message{{Text: "The policy does not allow {match}."}},
 }
 
 var ruleProjectGit = rules.Rule{
 	Name:   "project-git",
 	Action: rules.Deny,
-	Run:    []rules.Pattern{{Text: "git {add,am,apply,checkout,cherry-pick,clean,commit,merge,mv,pull,push,rebase,reset,restore,revert,rm,stash,switch}"}},
-	In:     []string{"$home/projects/*/**"},
+	Run: []rules.Pattern{
+		{Text: "git {add,am,apply,checkout,cherry-pick,clean,commit,merge,mv,pull,push,rebase,reset,restore,revert,rm,stash,switch}"},
+		{Text: "git branch -d"},
+		{Text: "git branch -D"},
+		{Text: "git worktree {add,remove}"},
+	},
+	In: []string{"$home/projects/*/**"},
 	Except: []rules.Pattern{
-		{Text: "git stash {list,show}"}, {Text: "git * --dry-run"},
-		{Text: "git apply --check"},
+		{Text: "git stash {list,show}"}, {Text: "git * --help"}, {Text: "git * --dry-run"},
+		{Text: "git apply --check"}, {Text: "git apply --stat"},
 	},
 	Messages: []rules.Message{{Text: "The policy does not allow {match}."}},
 }
@@ -520,9 +525,10 @@ var ruleShellAgent = rules.Rule{
 		{Text: "{claude,copilot,cursor-agent,gemini,grok,pi} -p"},
 		{Text: "{claude,cursor-agent,pi} --print"},
 		{Text: "{copilot,gemini} --prompt"},
-		{Text: "codex exec"},
+		{Text: "codex {exec,e}"},
 		{Text: "opencode run"},
 	},
+	Except:   []rules.Pattern{{Text: "{codex,opencode} --help"}},
 	Messages: []rules.Message{{Text: "The policy does not allow {match}."}},
 }
 

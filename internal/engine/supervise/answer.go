@@ -44,7 +44,7 @@ func (s *Site) Hook(ctx context.Context, verb string, p *harness.Payload, data [
 			m = sup.park(ctx, at)
 		}
 	case verb != VerbGuard:
-		s.Log("there is no hook called " + verb)
+		sup.log("there is no hook called " + verb)
 	case s.Harness == "claude":
 		m = sup.remind(at, sup.backstop(ctx, at))
 	default:

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/perimeter/perimeter/internal/engine/journal"
 )
 
 // supervisor is one process's part in supervising a fleet.
@@ -17,10 +19,15 @@ type supervisor struct {
 	harness string
 	budget  int // how many forced turns may follow each other
 	expand  func(template string) string
-	log     func(text string)
+	record  func(journal.Entry)
 
 	ready, wake, failed *regexp.Regexp // nil where the policy has none
 	complain            sync.Once
+}
+
+// log records a fault that nobody is told of.
+func (s *supervisor) log(text string) {
+	s.record(journal.Entry{Action: journal.Failure, Code: "supervision", Message: text})
 }
 
 // state is what the fleet's status command says, by its exit status.

@@ -13,6 +13,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/perimeter/perimeter/internal/engine/journal"
 )
 
 var (
@@ -401,7 +403,7 @@ func (w *world) resident() bool { return w.harness == "pi" || w.harness == "open
 
 // process is one run of the checker.
 func (w *world) process() *supervisor {
-	s := newSupervisor(&Config{}, w, w.harness, defaultBudget, func(s string) string { return s }, func(string) {})
+	s := newSupervisor(&Config{}, w, w.harness, defaultBudget, func(s string) string { return s }, func(journal.Entry) {})
 	s.Config, s.ready, s.wake, s.failed = w.config, simPatterns.ready, simPatterns.wake, simPatterns.failed
 	return s
 }

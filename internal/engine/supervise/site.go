@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/perimeter/perimeter/internal/engine/journal"
 	"github.com/perimeter/perimeter/internal/engine/rules"
 	"github.com/perimeter/perimeter/internal/engine/shell"
 )
@@ -25,10 +26,10 @@ const (
 type Site struct {
 	Config  *Config
 	Judge   *rules.Judge
-	Harness string            // the one that the hook was registered for
-	Flags   string            // those that differ between its registrations
-	Home    string            // perimeter's state directory, if it has one
-	Log     func(text string) // records what nobody is told
+	Harness string // the one that the hook was registered for
+	Flags   string // those that differ between its registrations
+	Home    string // perimeter's state directory, if it has one
+	Log     func(journal.Entry)
 }
 
 // Reside stays for one Pi session or OpenCode process, and talks with its
@@ -105,7 +106,7 @@ func (s *Site) supervisor() *supervisor {
 	return newSupervisor(s.Config, c, s.Harness, s.number(s.Config.Budget, defaultBudget), s.Judge.Expand, s.Log)
 }
 
-func newSupervisor(c *Config, m machine, harness string, budget int, expand func(string) string, log func(string)) *supervisor {
+func newSupervisor(c *Config, m machine, harness string, budget int, expand func(string) string, record func(journal.Entry)) *supervisor {
 	compile := func(pattern string) *regexp.Regexp {
 		if pattern == "" {
 			return nil
@@ -113,7 +114,7 @@ func newSupervisor(c *Config, m machine, harness string, budget int, expand func
 		return regexp.MustCompile(pattern) // checked when the policy was loaded
 	}
 	return &supervisor{
-		Config: c, machine: m, harness: harness, budget: budget, expand: expand, log: log,
+		Config: c, machine: m, harness: harness, budget: budget, expand: expand, record: record,
 		ready: compile(c.Ready), wake: compile(c.Wake), failed: compile(c.Failed),
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/perimeter/perimeter/internal/engine/journal"
 	"github.com/perimeter/perimeter/internal/engine/rules"
@@ -69,7 +70,7 @@ func (s *supervisor) remind(at stop, m message) message {
 		return m
 	}
 	text := untrackedText(work)
-	s.log(text)
+	s.record(journal.Entry{Action: rules.Log.String(), Code: "untracked-work", Input: strings.Join(work, "; "), Message: text})
 	if s.Untracked.LogOnly {
 		return m
 	}

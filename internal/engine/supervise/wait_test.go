@@ -1,0 +1,45 @@
+package supervise
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// staleAway is a world in which something happens between status reading
+// "away", with the arm gone, and its answer arriving.
+type staleAway struct {
+	*world
+	meanwhile func()
+}
+
+func (s staleAway) run(ctx context.Context, j job) (pid, exit int) {
+	pid, exit = s.world.run(ctx, j)
+	gone := false
+	s.do("", func() { gone = s.arm == nil })
+	if gone && state(exit) == away {
+		s.meanwhile()
+	}
+	return pid, exit
+}
+
+// The simulation seldom hits this window, and Claude's guard often covers for it.
+func TestRewakeServesAStopThatCameAsItStoodDown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w, at := newWorld(t, 0), stop{session: "s"}
+		hook := w.process()
+		hook.machine = staleAway{w, func() {
+			w.do("back", func() { w.away = false })
+			if m := w.process().rewake(t.Context(), at); m.text != "" {
+				t.Errorf("a second hook did not leave the arm to the first: %s", m.text)
+			}
+			w.post()
+		}}
+		time.AfterFunc(time.Minute, func() { w.do("away", func() { w.away = true }) })
+		if m := hook.rewake(t.Context(), at); !strings.Contains(m.text, "watcher wake") {
+			t.Errorf("the hook ended with %q, want the wake", m.text)
+		}
+	})
+}
