@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/perimeter/perimeter/internal/engine"
 	"github.com/perimeter/perimeter/internal/engine/harness"
 	"github.com/perimeter/perimeter/internal/engine/rules"
 	"github.com/perimeter/perimeter/internal/engine/shell"
@@ -133,45 +132,6 @@ var scopeForm = func() (self form[rules.Scope]) {
 	})
 	return self
 }()
-
-type profileDraft struct {
-	onError        *rules.Action
-	rules, without []*node
-	signals        []engine.Signal
-}
-
-var profileForm = object("a profile", func(p *profileDraft) []key {
-	onError := convert(oneOf("on_error", rules.Allow, rules.Deny), func(a rules.Action) *rules.Action { return &a })
-	return []key{
-		onError.key("on_error", &p.onError, "The verdict when the guard cannot judge a call. The default is deny."),
-		listOf(located).key("rules", &p.rules, "Rules in order; the first that matches wins. A pack's name stands for all its rules.").required(),
-		listOf(located).key("without", &p.without, "Rules of a listed pack to leave out."),
-		signalsForm.key("signals", &p.signals, "Shell commands to run at points in an agent's life."),
-	}
-})
-
-var signalEvents = [...]struct{ name, doc string }{
-	{"busy", "Runs when the agent starts to work."},
-	{"idle", "Runs when the agent waits for input."},
-	{"turn-end", "Runs at the end of each turn."},
-	{"session-end", "Runs when the session ends."},
-}
-
-type signalCommands [len(signalEvents)][]string
-
-var signalsForm = convert(object("signals", func(commands *signalCommands) (keys []key) {
-	for i, event := range signalEvents {
-		keys = append(keys, listOf(shellForm).key(event.name, &commands[i], event.doc))
-	}
-	return keys
-}), func(commands signalCommands) (signals []engine.Signal) {
-	for i, event := range signalEvents {
-		for _, command := range commands[i] {
-			signals = append(signals, engine.Signal{On: event.name, Run: command})
-		}
-	}
-	return signals
-})
 
 var trackedForm = object("tracked", func(t *Tracked) []key {
 	return []key{

@@ -93,9 +93,10 @@ func (f *File) BlankJudge(profile *rules.Profile) *rules.Judge {
 // CheckExample judges an example against its rule alone. It returns nil if the
 // example holds.
 func (f *File) CheckExample(rule *Rule, e *Example) *Diagnostic {
-	result, err := f.BlankJudge(&rules.Profile{Rules: []*rules.Rule{rule.Rule}}).Explain(f.Call(e))
+	judge, call := f.BlankJudge(&rules.Profile{Rules: []*rules.Rule{rule.Rule}}), f.Call(e)
+	verdict, err := judge.Decide(call)
 	var problem, hint string
-	switch matched := result.Rule != nil; {
+	switch matched := verdict.Rule != nil; {
 	case err != nil:
 		problem = fmt.Sprintf("an example of rule %q cannot be judged: %v", rule.Name, err)
 	case matched == e.Deny:
@@ -105,7 +106,8 @@ func (f *File) CheckExample(rule *Rule, e *Example) *Diagnostic {
 		hint = "add an exception, or narrow the pattern that matches it"
 	default:
 		problem = fmt.Sprintf("rule %q allows its deny example: %s", rule.Name, e)
-		for _, pass := range result.Passes {
+		explanation, _ := judge.Explain(call) // it has just been judged
+		for _, pass := range explanation.Passes {
 			hint = fmt.Sprintf("it is let through by %s %q", pass.By, pass.Detail)
 		}
 		hint = cmp.Or(hint, "no pattern matches it; 'perimeter explain' shows what a command would do")

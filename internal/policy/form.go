@@ -63,7 +63,7 @@ func parsed[T any](parse func(string) (T, error)) form[T] {
 		if located.read(l, n) == nil {
 			return value
 		}
-		value, err := parse(strings.TrimSpace(n.text))
+		value, err := parse(strings.Trim(n.text, " \t\r\n"))
 		l.reportError(n, err)
 		return value
 	}}
@@ -177,8 +177,11 @@ func object[T any](what string, bind func(*T) []key) form[T] {
 			if l.mistakes >= maxReported {
 				return value
 			}
-			misspelt[nearest(p.key.text, names)] = true
-			l.report(p.key, Suggest(p.key.text, names), "unknown key %q in %s", p.key.text, what)
+			near, hint := nearest(p.key.text, names), Suggest(p.key.text, names)
+			if misspelt[near] = true; near == "" && l.templates[p.value] {
+				hint = "keep anchors under a top key that starts with " + extensionPrefix
+			}
+			l.report(p.key, hint, "unknown key %q in %s", p.key.text, what)
 		}
 		for _, k := range keys {
 			if k.needed && n.get(k.name) == nil && !misspelt[k.name] {

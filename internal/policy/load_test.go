@@ -198,13 +198,32 @@ func TestLimits(t *testing.T) {
 		"like":       {chain(9999, "rules:\n  n0: {run: a}", "  THIS: {like: LAST, run: [..., THIS]}"), "rules filled in"},
 		"variables":  {chain(99, "vars:\n  n0: a", "  THIS: $LAST$LAST"), "expands to more"},
 		"braces":     {chain(9999, "rules:", "  THIS: {read: 'THIS"+strings.Repeat("{a,b}", 8)+"'}"), "braces expanded"},
-		"nesting":    {strings.Repeat("[", 1<<20), "max depth"},
+		"nesting":    {strings.Repeat("[", 1<<17), "max depth"},
 		"scopes":     {chain(0, "scopes: {s: "+strings.Repeat("{any: ", 999)+"{has: a}"+strings.Repeat("}", 1000), ""), "nest"},
 		"values":     {"a: [" + strings.Repeat("a,", 1<<20) + "]", "values"},
+		"bare items": {strings.Repeat("-\n", 1<<20), "values"},
+		"bare keys":  {strings.Repeat("?\u2028", 1<<19), "values"},
+		"brackets":   {"[" + strings.Repeat("[[[[[[]]]]]],", 1<<16) + "]", "values"},
+		"choices":    {chain(1, "rules:", "  THIS: {run: 'x "+strings.Repeat("{,a}", 40)+"'}"), "choices"},
+		"feeders":    {chain(1, "rules:", "  THIS: {run: 'x "+strings.Repeat("$(x ", 99)+strings.Repeat(")", 99)+"'}"), "$( )"},
 		"size":       {strings.Repeat("# comment\n", 1<<19), "larger than 4 MiB"},
 	} {
 		if d := firstMistake(t, c.text); !strings.Contains(d.Message, c.problem) {
 			t.Errorf("%s: got %q, want %q", name, d.Message, c.problem)
+		}
+	}
+}
+
+func TestLimitsCoverAllFiles(t *testing.T) {
+	for problem, used := range map[string]string{
+		"larger than 4 MiB": "x-a: " + strings.Repeat("a", 3<<20),
+		"keys and values":   "x-a: " + strings.Repeat("a,", 150_000),
+		"aliases expanded":  "x-a: [&a " + strings.Repeat("a", 1<<20) + strings.Repeat(", *a", 9) + "]",
+	} {
+		read := func(string) ([]byte, error) { return []byte(used), nil }
+		_, err := policy.ParseWith(policy.FileName, []byte("version: 1\nuse: [./a, ./b]"), read)
+		if err == nil || !strings.HasPrefix(err.Error(), "b:") || !strings.Contains(err.Error(), problem) {
+			t.Errorf("got %v, want %q in the second file", err, problem)
 		}
 	}
 }

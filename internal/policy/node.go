@@ -7,13 +7,6 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// maxExpandedSize bounds what aliases and inheritance may make of a policy,
-// counted as in [node.size].
-const (
-	maxExpandedSize = 16 << 20
-	nodeCost        = 16
-)
-
 type kind uint8
 
 const (
@@ -96,7 +89,7 @@ func (l *loader) resolve(src *source, y *yaml.Node) *node {
 		if item == nil {
 			return nil
 		}
-		if size += item.size; size > maxExpandedSize {
+		if size += item.size; l.resolved+size > maxExpandedSize {
 			at := &node{source: src, line: child.Line, column: child.Column}
 			l.report(at, "use fewer aliases of aliases", "with its aliases expanded, the policy is larger than %d MiB", maxExpandedSize>>20)
 			return nil
@@ -168,6 +161,8 @@ func (l *loader) expect(n *node, want kind) bool {
 		return true
 	case n.kind == null:
 		hint = "give it a value, or remove it"
+	case want == scalar && n.kind == list && l.templates[n]:
+		hint = "an alias cannot put one list into another; write its items out"
 	case want == scalar:
 		hint = "put quotes around text that holds ': ' or starts with [ or {"
 	case want == mapping:

@@ -51,15 +51,11 @@ func Suggest(word string, known []string) string {
 
 // nearest returns the known word that word may be a slip for, or "".
 func nearest(word string, known []string) (near string) {
-	const longestName, mostNames = 100, 2000
-	if len(word) > longestName {
-		return ""
-	}
 	word = strings.ToLower(word)
-	least := 2 + len(word)/4
-	for _, candidate := range known[:min(len(known), mostNames)] {
-		if len(candidate) > longestName {
-			continue
+	least, budget := 2+len(word)/4, 300_000 // in pairs of letters
+	for _, candidate := range known {
+		if budget -= (len(word) + 5) * (len(candidate) + 5); budget < 0 {
+			break
 		}
 		lower := strings.ToLower(candidate)
 		distance := levenshtein.ComputeDistance(word, lower)
@@ -112,7 +108,7 @@ func (ds Diagnostics) sorted() Diagnostics {
 
 // diagnostic underlines a node in its line.
 func (n *node) diagnostic(message, suggestion string) Diagnostic {
-	line := []rune(n.source.line(n.line))
+	line := n.source.lineRunes(n.line)
 	column := min(n.column-1, len(line))
 	before := string(line[max(0, column-excerptSide):column])
 	rest := string(line[column:min(len(line), column+2*excerptSide)])

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -99,12 +100,7 @@ var (
 		return parsed(l.parsePath).read(l, n)
 	}}), func(paths [][]string) []string { return slices.Concat(paths...) })
 
-	branchesForm = listOf(parsed(func(glob string) (string, error) {
-		if strings.ContainsAny(glob, " :~") {
-			return "", advise("write only the branch, such as main or release/*", "%q is not a branch, so it can never match", glob)
-		}
-		return strings.TrimPrefix(glob, "refs/heads/"), checkGlob(glob)
-	}))
+	branchesForm = listOf(parsed(parseBranch))
 
 	positionsForm = convert(listOf(oneOf("position", shell.PositionNames[:]...)), func(names []string) (set shell.Position) {
 		for _, name := range names {
@@ -160,7 +156,7 @@ var exemptionsForm = convert(tableOf(checkName, toolWords), func(entries []entry
 })
 
 func parsePattern(text string) (rules.Pattern, error) {
-	if err := checkTyping(text); err != nil {
+	if err := cmp.Or(checkCost(text), checkTyping(text)); err != nil {
 		return rules.Pattern{}, err
 	}
 	pattern, err := rules.ParsePattern(text)
@@ -168,6 +164,13 @@ func parsePattern(text string) (rules.Pattern, error) {
 		return pattern, advise("write one command as it is typed, such as 'git push --force'", "%q can never match: %v", text, err)
 	}
 	return pattern, nil
+}
+
+func parseBranch(glob string) (string, error) {
+	if strings.ContainsAny(glob, " :~") {
+		return "", advise("write only the branch, such as main or release/*", "%q is not a branch, so it can never match", glob)
+	}
+	return strings.TrimPrefix(glob, "refs/heads/"), checkGlob(glob)
 }
 
 // parsePath checks a path template and expands its braces.
@@ -223,6 +226,8 @@ func (l *loader) parseException(r *rules.Rule, text string) (patterns []rules.Pa
 		return []rules.Pattern{pattern}, err
 	case len(r.Read)+len(r.Write) > 0:
 		globs, err = l.parsePath(text)
+	case len(r.Unparsable) == 0:
+		globs[0], err = parseBranch(text)
 	default:
 		err = checkGlob(text)
 	}
@@ -238,26 +243,19 @@ func (l *loader) parseException(r *rules.Rule, text string) (patterns []rules.Pa
 
 // checkRule reports a rule that can never match, and keys that do nothing.
 func (l *loader) checkRule(name *node, r *Rule) {
-	patterns := slices.Concat(r.Read, r.Write, r.Push, r.Unparsable)
-	for _, run := range r.Run {
-		patterns = append(patterns, run.Text)
-	}
+	globs := slices.Concat(r.Read, r.Write, r.Push, r.Unparsable)
+	patterns := len(globs) + len(r.Run)
 	matchesTools := r.Tool != nil && len(r.Tool.Names)+len(r.Tool.Contains)+len(r.Tool.Classes) > 0
-	if len(patterns) == 0 && !matchesTools && len(r.Remove) == 0 {
+	if patterns == 0 && !matchesTools && len(r.Remove) == 0 {
 		if !l.templates[r.written] || l.listed[r.Name] {
 			l.report(name, "give it a pattern under run, read, write, push, tool or unparsable", "rule %q can never match", r.Name)
 		}
 		return
 	}
-	excepted := map[string]bool{}
-	for _, except := range r.Except {
-		excepted[except.Text] = true
-	}
-	cancelled := excepted["*"] || excepted["**"] || !slices.ContainsFunc(patterns, func(p string) bool { return !excepted[p] })
 	switch {
-	case len(r.Except) > 0 && len(patterns) == 0:
+	case len(r.Except) > 0 && patterns == 0:
 		l.report(r.written.get("except"), "list the tools under 'tool: {exempt: ...}'", "except does not apply to tools")
-	case len(r.Except) > 0 && cancelled && !matchesTools:
+	case !matchesTools && len(r.Except) > 0 && cancels(r.Except, globs, r.Run):
 		l.report(name, "narrow the exceptions, or take the rule out of its profiles", "rule %q can never match: its exceptions cancel every pattern", r.Name)
 	}
 	for key, given := range map[string]bool{"as": r.As != 0, "in": len(r.In) > 0, "after": len(r.After) > 0} {
@@ -268,4 +266,23 @@ func (l *loader) checkRule(name *node, r *Rule) {
 	if slices.Contains(r.Read, OwnFiles) {
 		l.report(r.written.get("read"), "move it to 'write'", "%s can never match a read", OwnFiles)
 	}
+}
+
+// cancels reports whether exceptions plainly leave nothing to match: each glob
+// is one of them, and each command starts with one.
+func cancels(exceptions []rules.Pattern, globs []string, commands []rules.Pattern) bool {
+	excepted := map[string]bool{}
+	for _, except := range exceptions {
+		excepted[except.Text] = true
+	}
+	survives := func(command rules.Pattern) bool {
+		for end, r := range command.Text + " " {
+			if r == ' ' && excepted[command.Text[:end]] {
+				return false
+			}
+		}
+		return true
+	}
+	return excepted["*"] || excepted["**"] ||
+		!slices.ContainsFunc(globs, func(glob string) bool { return !excepted[glob] }) && !slices.ContainsFunc(commands, survives)
 }

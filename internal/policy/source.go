@@ -3,11 +3,7 @@ package policy
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -18,18 +14,12 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// The limits on one policy file. The parser takes some hundred bytes for each
-// value, however short it is.
-const (
-	maxFileSize = 4 << 20
-	maxValues   = 150_000
-)
-
 // source is the text of one file of a policy.
 type source struct {
 	name  string
 	text  string
-	lines []string // split on the first mistake
+	lines []string       // split on the first mistake
+	runes map[int][]rune // of the lines with mistakes, of which a long one may have many
 }
 
 // lineBreaks are those that the YAML parser counts.
@@ -45,6 +35,16 @@ func (s *source) line(number int) string {
 	return s.lines[number-1]
 }
 
+func (s *source) lineRunes(number int) []rune {
+	if s.runes == nil {
+		s.runes = map[int][]rune{}
+	}
+	if s.runes[number] == nil {
+		s.runes[number] = []rune(s.line(number))
+	}
+	return s.runes[number]
+}
+
 // at returns a node that only marks a byte offset.
 func (s *source) at(offset int) *node {
 	before := lineBreaks.Replace(s.text[:offset])
@@ -55,8 +55,8 @@ func (s *source) at(offset int) *node {
 // parse returns a file's top mapping, or nil after reporting why it has none.
 func (l *loader) parse(name string, data []byte) *node {
 	src := &source{name: name}
-	if len(data) > maxFileSize {
-		l.report(src.at(0), "", "the file is larger than %d MiB", maxFileSize>>20)
+	if l.size += len(data); l.size > maxSize {
+		l.report(src.at(0), "", "the policy is larger than %d MiB", maxSize>>20)
 		return nil
 	}
 	data, _, err := transform.Bytes(xunicode.BOMOverride(encoding.Nop.NewDecoder()), data)
@@ -68,12 +68,8 @@ func (l *loader) parse(name string, data []byte) *node {
 	if !l.checkCharacters(src) {
 		return nil
 	}
-	values := 0
-	for _, before := range []string{",", ": ", "- "} {
-		values += strings.Count(src.text, before)
-	}
-	if values > maxValues {
-		l.report(src.at(0), "use globs in place of long lists", "the file has more than %d values", maxValues)
+	if l.values += estimateValues(src.text); l.values > maxValues {
+		l.report(src.at(0), "use globs in place of long lists", "the policy has more than %d keys and values", maxValues)
 		return nil
 	}
 
@@ -104,6 +100,7 @@ func (l *loader) parse(name string, data []byte) *node {
 	if !l.expect(root, mapping) {
 		return nil
 	}
+	l.resolved += root.size
 	return root
 }
 
@@ -121,79 +118,4 @@ func (l *loader) checkCharacters(src *source) bool {
 		return false
 	}
 	return true
-}
-
-// A syntaxHint is a usual cause of a syntax error, by the look of a line. The
-// group in look that matches is the place.
-type syntaxHint struct{ look, hint string }
-
-// colonHints make a key into text, so that the error may come only at the next key.
-var colonHints = []syntaxHint{
-	{`^[^'"#]*?:([\x{a0}\x{3000}])`, "put a plain space after the colon: this is a no-break or wide one"},
-	{`^ *[\w-]+(：)`, "use a plain colon and a space"},
-	{`^ *[\w-]+(:)[^ ]`, "put a space after the colon"},
-}
-
-var syntaxHints = []syntaxHint{
-	{`^ *(\t)`, "indent with spaces: YAML does not allow tabs"},
-	{`^ *([\x{a0}\x{3000}])`, "indent with plain spaces: this is a no-break or wide one"},
-	{"^(```)", "remove the Markdown fence"},
-	{`^(<{7}|={7}|>{7})`, "resolve the merge conflict"},
-	{"^[^'\"#]*(?:[\\[,] *|[:-] +)([*`@%])", "put quotes around a value that starts with this character"},
-	{`^[^'"#]*\[[^'"#]*\$(\{)`, "inside [ ], put quotes around a value that holds { or }"},
-	{`^[^'"#]*\[[^'"#]*[^ ,\['"#]([{\[?])`, "inside [ ], put quotes around a value that holds this character"},
-	{`^[^'"#{\[]*: +[^'"#{\[][^#]*?(:)(?: |$)`, "put quotes around a value that holds a colon and a space"},
-	{`^[^'#]*"[^"]*(\\)[^"\\nt]`, "use single quotes around a value that holds a backslash"},
-	{`^[^#\[]*(\[)[^\]]*$`, "close this [ with ]"},
-	{`^[^#{]*(\{)[^}]*$`, "close this { with }"},
-	{`^[^#"']*(?:(")[^"]*|(')[^']*)$`, "close this quote"},
-}
-
-// reportSyntax places a parser's error. The parser names no column, and its
-// line is often that of the enclosing block, so the line is found anew.
-func (l *loader) reportSyntax(src *source, err error) {
-	number, problem := splitSyntaxError(err)
-	number = src.faultyLine(number, problem)
-	above := number - 1
-	for above > 1 && strings.HasPrefix(strings.TrimSpace(src.line(above))+"#", "#") {
-		above--
-	}
-	hinted := func(number int, hints ...syntaxHint) bool {
-		line := src.line(number)
-		for _, h := range hints {
-			if match := regexp.MustCompile(h.look).FindStringSubmatchIndex(line); match != nil {
-				column := utf8.RuneCountInString(line[:max(match[2], match[len(match)-2])]) + 1
-				l.report(&node{source: src, line: number, column: column}, h.hint, "not valid YAML: %s", problem)
-				return true
-			}
-		}
-		return false
-	}
-	if !hinted(number, slices.Concat(syntaxHints, colonHints)...) && !hinted(above, colonHints...) {
-		hinted(number, syntaxHint{`^ *()`, "check the indentation, brackets and quotes here and on the line above"})
-	}
-}
-
-func splitSyntaxError(err error) (line int, problem string) {
-	problem = strings.TrimPrefix(err.Error(), "yaml: ")
-	if _, err := fmt.Sscanf(problem, "line %d:", &line); err == nil {
-		problem = strings.TrimPrefix(problem, "line "+strconv.Itoa(line)+": ")
-	}
-	return max(line, 1), problem
-}
-
-// faultyLine returns the first line, from the given one, at which the text so
-// far has the same problem. It gives up once it has parsed maxFileSize bytes.
-func (s *source) faultyLine(from int, problem string) int {
-	s.line(from)
-	for number, spent := from, 0; number <= len(s.lines) && spent < maxFileSize; number++ {
-		text := strings.Join(s.lines[:number], "\n")
-		spent += len(text)
-		if err := yaml.Unmarshal([]byte(text), new(yaml.Node)); err != nil {
-			if _, found := splitSyntaxError(err); found == problem {
-				return number
-			}
-		}
-	}
-	return from
 }

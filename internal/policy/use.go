@@ -17,9 +17,6 @@ const inherited = "..."
 // packPrefix and a pack's name stand for its file in messages.
 const packPrefix = "pack:"
 
-// maxFiles bounds the files of one policy, whatever links lead back to them.
-const maxFiles = 200
-
 // Packs returns the names of the built-in packs.
 func Packs() []string {
 	files, _ := fs.Glob(templates.FS, packFile("*")) // fails only for a bad pattern

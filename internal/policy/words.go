@@ -80,9 +80,8 @@ func checkTyping(pattern string) error {
 }
 
 func checkGlob(glob string) error {
-	const longest = 4096 // as of a path
-	if len(glob) > longest {
-		return advise("split it", "a pattern has at most %d bytes", longest)
+	if err := checkCost(glob); err != nil {
+		return err
 	}
 	if !doublestar.ValidatePattern(glob) {
 		return advise(`close each [ and {, or put \ before it`, "%q is not a valid glob, so it can never match", glob)
