@@ -13,9 +13,16 @@ import (
 )
 
 // runSupervision carries out --supervise. It has no deadline, and any fault
-// lets the turn end.
+// is logged and lets the turn end.
 func (c *checker) runSupervision() (exit int) {
-	defer func() { _ = recover() }()
+	defer func() {
+		if fault := recover(); fault != nil {
+			c.broken = fmt.Errorf("internal error: %v", fault)
+		}
+		if c.broken != nil {
+			_ = c.record(journal.Entry{Action: journal.Failure, Code: supervise.Fault, Root: c.root, Message: c.broken.Error()})
+		}
+	}()
 	ctx, release := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer release()
 	if c.broken == nil && !c.policy.Supervision.Supervises(c.profile.Name) {
@@ -38,7 +45,7 @@ func (c *checker) runSupervision() (exit int) {
 	}
 	data, _ := readAll(c.stdin)
 	payload, err := c.decode(data)
-	if err != nil || c.startedElsewhere(payload) {
+	if c.broken = err; err != nil || c.startedElsewhere(payload) {
 		return 0
 	}
 	return c.site(c.newJudge(payload)).Hook(ctx, c.supervise, payload, data, c.stdout, c.stderr)

@@ -25,9 +25,12 @@ type supervisor struct {
 	complain            sync.Once
 }
 
+// Fault is the code under which supervision logs its own faults.
+const Fault = "supervision"
+
 // log records a fault that nobody is told of.
 func (s *supervisor) log(text string) {
-	s.record(journal.Entry{Action: journal.Failure, Code: "supervision", Message: text})
+	s.record(journal.Entry{Action: journal.Failure, Code: Fault, Message: text})
 }
 
 // state is what the fleet's status command says, by its exit status.
