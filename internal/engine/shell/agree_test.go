@@ -61,14 +61,14 @@ func TestWordsAgreeWithBash(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	lines := make([]string, 600)
 	for i := range lines {
-		word := pick(r, "", "", "", "~/")
+		parts := []string{"show ", pick(r, "", "", "", "~/")}
 		for range 1 + r.IntN(3) {
-			word += pick(r, "a", "d/", ".x", `'s t'`, `"u $v"`, `\ `, `\$`, `\\`, `""`, `$'\x41\t\101'`, `$"w"`, "\\\nk",
+			parts = append(parts, pick(r, "a", "d/", ".x", `'s t'`, `"u $v"`, `\ `, `\$`, `\\`, `""`, `$'\x41\t\101'`, `$"w"`, "\\\nk",
 				"${v}", `"$v"`, "${e}", "${g}", `"$g"`, "${e:-z}", "${v:+y}", "${path%%.*}", "${path##*/}", "${v/p/r}", "${#v}", "${v^^}", "${v:1:2}",
 				`"${list[@]}"`, "${list[1]}", `"${list[*]}"`, `"$@"`, "${2}", "{b,c}", "{1..3}", "*", "?", "[ab]", `\*`, "$((1+2))",
-				"$(echo o p)", `"$(printf %s- o p)"`, "`echo n`", "$(basename $path)", `"$PWD"`)
+				"$(echo o p)", `"$(printf %s- o p)"`, "`echo n`", "$(basename $path)", `"$PWD"`))
 		}
-		lines[i] = "show " + word
+		lines[i] = strings.Join(parts, "")
 	}
 	shown := s.must(`show() { for w; do printf '<%s>' "$w"; done; echo; }; ` + setup + strings.Join(lines, "\n"))
 	for i, want := range strings.Split(strings.TrimSuffix(shown, "\n"), "\n") {
