@@ -112,12 +112,12 @@ const (
 func (e *Entry) twin(tail []byte) (old *Entry, start, end int) {
 	for line := range bytes.Lines(tail) {
 		start, end = end, end+len(line)
-		if e.Call == "" || !bytes.Contains(line, []byte(e.Call)) || line[len(line)-1] != '\n' {
+		has := func(fingerprint string) bool { return fingerprint != "" && bytes.Contains(line, []byte(fingerprint)) }
+		if !has(e.Call) || has(e.Guard) || line[len(line)-1] != '\n' {
 			continue
 		}
 		old = &Entry{}
-		if json.Unmarshal(line, old) == nil && old.Call == e.Call && (old.Action == Failure) == (e.Action == Failure) &&
-			(e.Guard == "" || e.Guard != old.Guard) && e.Time.Sub(old.Time) < sameCall {
+		if json.Unmarshal(line, old) == nil && old.Call == e.Call && (old.Action == Failure) == (e.Action == Failure) && e.Time.Sub(old.Time) < sameCall {
 			return old, start, end
 		}
 	}

@@ -78,10 +78,19 @@ type trial struct {
 
 	// What has been learnt of the world.
 	main       string
+	links      map[string]bool
 	resolved   map[string]string
 	places     map[*string][]place // by a rule's list of templates
 	lastAnchor struct{ segment, dir string }
 	listed     int
+}
+
+// remember makes a table only once it has an entry: most calls need none.
+func remember[K comparable, V any](table *map[K]V, key K, value V) {
+	if *table == nil {
+		*table = map[K]V{}
+	}
+	(*table)[key] = value
 }
 
 func (t *trial) decide() (verdict Verdict, err error) {

@@ -122,13 +122,10 @@ func (t *trial) resolve(name string) string {
 	}
 	dir, base := path.Split(path.Clean(name))
 	resolved := path.Join(t.resolve(path.Clean(dir)), base)
-	if _, err := t.World.Readlink(resolved); err == nil {
+	if t.isLink(resolved) {
 		resolved = shell.Resolve(t.World, resolved)
 	}
-	if t.resolved == nil {
-		t.resolved = map[string]string{}
-	}
-	t.resolved[name] = resolved
+	remember(&t.resolved, name, resolved)
 	return resolved
 }
 
@@ -157,12 +154,21 @@ func (t *trial) reached(templates []string, effect *shell.Effect) string {
 		return name
 	case effect.NoFollow:
 		return t.resolveParent(name)
-	case !byPath: // only a link at the very end changes a file's own name
-		if _, err := t.World.Readlink(name); err != nil {
-			return name
-		}
+	case !byPath && !t.isLink(name): // only a link at the very end changes a file's own name
+		return name
 	}
 	return t.resolve(name)
+}
+
+// isLink asks about a file only once, however many rules there are.
+func (t *trial) isLink(name string) bool {
+	link, ok := t.links[name]
+	if !ok {
+		_, err := t.World.Readlink(name)
+		link = err == nil
+		remember(&t.links, name, link)
+	}
+	return link
 }
 
 func (t *trial) resolveParent(name string) string {

@@ -52,10 +52,7 @@ func (t *trial) placesFor(templates []string) []place {
 			places = append(places, place{t.resolveAbove(p.dir, t.Root, home), p.glob})
 		}
 	}
-	if t.places == nil {
-		t.places = map[*string][]place{}
-	}
-	t.places[&templates[0]] = places
+	remember(&t.places, &templates[0], places)
 	return places
 }
 
