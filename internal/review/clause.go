@@ -1,6 +1,7 @@
 package review
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -64,23 +65,30 @@ func onHarness(harness, tool string) string { return path.Join(harness, tool) }
 
 // sameClauses reports whether two rules spell the same clauses, in any order.
 func sameClauses(a, b *rule) bool {
-	within := func(some, all []clause) bool {
-		return !slices.ContainsFunc(some, func(c clause) bool { return !slices.Contains(all, c) })
+	set := func(clauses []clause) map[clause]bool {
+		all := map[clause]bool{}
+		for _, c := range clauses {
+			all[c] = true
+		}
+		return all
 	}
-	return slices.Equal(a.clauses, b.clauses) || within(a.clauses, b.clauses) && within(b.clauses, a.clauses)
+	return maps.Equal(set(a.clauses), set(b.clauses))
 }
 
-// family is the same for any two clauses of which one covers the other, unless
-// that one's is [anyFamily]. It spares comparing each with each.
-func (c clause) family() string {
-	first, _, _ := strings.Cut(c.text, " ")
-	if c.kind == toolStem || isSpecial(first) {
-		return anyFamily
+// stem returns literal text that starts the stem of every clause that c covers.
+func (c clause) stem() string {
+	const longest = 128
+	text := c.text
+	switch c.kind {
+	case toolStem:
+		return ""
+	case run:
+		operands, _ := splitRun(text)
+		text = strings.Join(operands, " ")
 	}
-	return path.Base(first)
+	text, _, _ = strings.Cut(text, "*")
+	return text[:min(len(text), longest)]
 }
-
-const anyFamily = "*"
 
 // covers reports whether c surely matches all that other does.
 func (c clause) covers(other clause) bool {
