@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,7 +15,8 @@ import (
 // BenchmarkGrowth times each kind of input at one size and at ten times that.
 func BenchmarkGrowth(b *testing.B) {
 	r := newRace(b)
-	checker := buildChecker(b, filepath.Join(repo, "perimeter.yaml"))
+	policy := filepath.Join(repo, "perimeter.yaml")
+	checker := buildChecker(b, policy)
 	shell := func(name, before, unit, after string, count int) func(int) *process {
 		return func(n int) *process {
 			return r.hook(name, checker, "worker", "Bash", map[string]string{"command": before + strings.Repeat(unit, n*count) + after})
@@ -35,6 +37,14 @@ func BenchmarkGrowth(b *testing.B) {
 				r.bash(b, r.root, "'"+strings.Join(argv, "' '")+"'")
 				return &process{name: "generate --check, 500 to 5,000 rules", argv: append(argv, "--check")}
 			},
+			func(n int) *process {
+				argv := []string{perimeter, "diff", "--accept-looser", r.manyRules(n * 250), r.manyRules(n * 500)}
+				return &process{name: "diff, 500 to 5,000 new rules", argv: argv, says: "looser"}
+			},
+			func(n int) *process {
+				argv := []string{perimeter, "replay", "-f", policy, "--profile", "worker", r.transcript(n * 100e6)}
+				return &process{name: "replay, 100 MB to 1 GB", argv: argv, says: "calls", every: 3}
+			},
 		} {
 			small, large := sized(1), sized(10)
 			r.run(7, small, large)
@@ -43,6 +53,23 @@ func BenchmarkGrowth(b *testing.B) {
 		}
 	}
 	table.Flush()
+}
+
+// transcript writes a session of Claude's in which each call prints 2 kB.
+func (r *race) transcript(size int) string {
+	const call = `{"type":"assistant","cwd":%q,"message":{"content":[{"type":"tool_use","id":"t%d","name":"Bash","input":{"command":%q}}]}}
+{"type":"user","message":{"content":[{"type":"tool_result","content":%q}]}}
+`
+	commands := []string{"git status --short && git log -n %d", "go test ./pkg%d/... 2>&1 | tail -20", "sed -n '1,%dp' src/app.js", "grep -rn 'name%d' src | head"}
+	output := strings.Repeat("one line of output.\n", 100)
+	file, err := os.Create(r.path(fmt.Sprint("transcript", size)))
+	for i, n := 0, 0; err == nil && size > 0; i, size = i+1, size-n {
+		n, err = fmt.Fprintf(file, call, r.root, i, fmt.Sprintf(commands[i%len(commands)], i), output)
+	}
+	if err := errors.Join(err, file.Close()); err != nil {
+		r.Fatal(err)
+	}
+	return file.Name()
 }
 
 // peakMB asks GNU time, because a child of this process would inherit its peak.

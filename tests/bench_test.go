@@ -51,14 +51,37 @@ func (r *race) write(name, text string) string {
 	return r.path(name)
 }
 
-func (r *race) empty() *process {
-	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", r.path("empty"), r.write("empty.go", "package main\nfunc main() {}\n"))
+// program builds a Go program as a checker is built.
+func (r *race) program(name, source string, stdin []byte) *process {
+	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", r.path("program"), r.write("program.go", source))
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		r.Fatalf("%v\n%s", err, out)
 	}
-	return &process{name: "empty Go program", argv: []string{r.copyOf(r.path("empty"))}}
+	return &process{name: name, argv: []string{r.copyOf(r.path("program"))}, stdin: stdin}
 }
+
+// bareParse is the least that a checker on these libraries could do.
+const bareParse = `package main
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+func main() {
+	var payload struct{ Tool_input struct{ Command string } }
+	if json.NewDecoder(os.Stdin).Decode(&payload) != nil {
+		os.Exit(1)
+	}
+	if _, err := syntax.NewParser().Parse(strings.NewReader(payload.Tool_input.Command), ""); err != nil {
+		os.Exit(1)
+	}
+}
+`
 
 // hook is a checker called as its Claude registration calls it.
 func (r *race) hook(name, checker, profile, tool string, input map[string]string) *process {
@@ -106,11 +129,11 @@ func percentile(values []time.Duration, percent int) time.Duration {
 
 func ratio(p, base *process) float64 { return float64(median(p.times)) / float64(median(base.times)) }
 
-// manyRules returns the shipped policy with a worker profile of n more rules.
+// manyRules returns a policy of the worker pack and n more rules.
 func (r *race) manyRules(n int) string {
 	var pack strings.Builder
 	pack.WriteString("rules:\n")
-	for i := range n {
+	for i := n; i < 2*n; i++ { // so that no two sizes share a rule
 		kind := [...]string{"run: [tool%d --force]", "run: [git task%d]", "read: [secret%d.key]", "write: [area%d/**]"}[i%4]
 		fmt.Fprintf(&pack, "  rule-%d: {"+kind+", message: Rule %[1]d forbids this.}\n", i, i)
 	}
@@ -128,6 +151,7 @@ func BenchmarkProcess(b *testing.B) {
 	command := map[string]string{"command": `git status --short && grep -rn "TODO" src/app.js | head -20`}
 	file := map[string]string{"file_path": r.root + "/src/app.js", "content": "run()\n"}
 
+	allowed := r.hook("allowed shell, worker", checker, "worker", "Bash", command)
 	denied := r.hook("denied and logged", checker, "worker", "Bash", map[string]string{"command": "sudo make install"})
 	denied.says = "[privilege-escalation]"
 	live := r.hook("perimeter check, from the YAML", tool, "worker", "Bash", command)
@@ -138,8 +162,9 @@ func BenchmarkProcess(b *testing.B) {
 	r.once(&process{argv: install.argv, says: "args"}, os.DevNull, append(os.Environ(), slices.Concat(r.env(), goEnvList(b))...))
 
 	processes := []*process{
-		r.empty(),
-		r.hook("allowed shell, worker", checker, "worker", "Bash", command),
+		r.program("empty Go program", "package main\nfunc main() {}\n", nil),
+		r.program("only a JSON decode and shell parse", bareParse, allowed.stdin),
+		allowed,
 		r.hook("allowed shell, primary", checker, "primary", "Bash", command),
 		r.hook("allowed read, worker", checker, "worker", "Read", file),
 		r.hook("allowed write, worker", checker, "worker", "Write", file),
@@ -154,7 +179,7 @@ func BenchmarkProcess(b *testing.B) {
 	}
 	if peer, err := exec.LookPath("cc-safety-net"); err == nil {
 		processes = append(processes, &process{
-			name: "cc-safety-net, allowed shell", every: 20, argv: []string{peer, "hook", "--claude-code"}, stdin: processes[1].stdin,
+			name: "cc-safety-net, allowed shell", every: 20, argv: []string{peer, "hook", "--claude-code"}, stdin: allowed.stdin,
 		})
 	}
 	for b.Loop() {

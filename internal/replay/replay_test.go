@@ -1,10 +1,8 @@
 package replay
 
 import (
-	"bufio"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -146,30 +144,5 @@ func TestCutAnywhere(t *testing.T) {
 				t.Fatalf("call %d is %q", i+1, call)
 			}
 		}
-	}
-}
-
-// BenchmarkReplay reads 64 MB in which no two calls are alike, with results of
-// a usual size and with none.
-func BenchmarkReplay(b *testing.B) {
-	commands := []string{"git status --short && git log -n %d", "go test ./pkg%d/... 2>&1 | tail -20", "sed -n '1,%dp' src/main.go", "grep -rn 'name%d' src | head"}
-	for _, resultSize := range []int{2000, 0} {
-		b.Run(fmt.Sprint("result=", resultSize), func(b *testing.B) {
-			root := b.TempDir()
-			file, err := os.Create(filepath.Join(root, "transcript"))
-			check(b, err)
-			w, size := bufio.NewWriter(file), 0
-			result := `{"type":"user","message":{"content":[{"type":"tool_result","content":"` + strings.Repeat(`a line of output\n  `, resultSize/20) + "\"}]}}\n"
-			for i := 0; size < 64e6; i++ {
-				n, _ := io.WriteString(w, claudeCall(root, fmt.Sprintf(commands[i%len(commands)], i))+result) // Flush reports errors
-				size += n
-			}
-			check(b, w.Flush())
-			check(b, file.Close())
-			b.SetBytes(int64(size))
-			for r := newReplayer(b); b.Loop(); {
-				r.Summarize([]Source{{Path: file.Name()}}, 5)
-			}
-		})
 	}
 }

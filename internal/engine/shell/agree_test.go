@@ -63,7 +63,7 @@ func TestWordsAgreeWithBash(t *testing.T) {
 	for i := range lines {
 		parts := []string{"show ", pick(r, "", "", "", "~/")}
 		for range 1 + r.IntN(3) {
-			parts = append(parts, pick(r, "a", "d/", ".x", `'s t'`, `"u $v"`, `\ `, `\$`, `\\`, `""`, `$'\x41\t\101'`, `$"w"`, "\\\nk",
+			parts = append(parts, pick(r, "a", "d/", ".x", `'s t'`, `"u $v"`, `"a\|b"`, `"\.\$"`, `"\\x"`, `\ `, `\$`, `\\`, `""`, `$'\x41\t\101'`, `$"w"`, "\\\nk",
 				"${v}", `"$v"`, "${e}", "${g}", `"$g"`, "${e:-z}", "${v:+y}", "${path%%.*}", "${path##*/}", "${v/p/r}", "${#v}", "${v^^}", "${v:1:2}",
 				`"${list[@]}"`, "${list[1]}", `"${list[*]}"`, `"$@"`, "${2}", "{b,c}", "{1..3}", "*", "?", "[ab]", `\*`, "$((1+2))",
 				"$(echo o p)", `"$(printf %s- o p)"`, "`echo n`", "$(basename $path)", `"$PWD"`))
