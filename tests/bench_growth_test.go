@@ -63,8 +63,10 @@ func (r *race) transcript(size int) string {
 	commands := []string{"git status --short && git log -n %d", "go test ./pkg%d/... 2>&1 | tail -20", "sed -n '1,%dp' src/app.js", "grep -rn 'name%d' src | head"}
 	output := strings.Repeat("one line of output.\n", 100)
 	file, err := os.Create(r.path(fmt.Sprint("transcript", size)))
-	for i, n := 0, 0; err == nil && size > 0; i, size = i+1, size-n {
-		n, err = fmt.Fprintf(file, call, r.root, i, fmt.Sprintf(commands[i%len(commands)], i), output)
+	for i := 0; err == nil && size > 0; i++ {
+		line := fmt.Sprintf(call, r.root, i, fmt.Sprintf(commands[i%len(commands)], i), output)
+		_, err = file.WriteString(line)
+		size -= len(line)
 	}
 	if err := errors.Join(err, file.Close()); err != nil {
 		r.Fatal(err)
