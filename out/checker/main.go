@@ -89,17 +89,16 @@ var policy = engine.Policy{
 		Scope:   &scopePrimaryHome,
 		Name:    "firstmate",
 		Status: ". bin/fm-wake-lib.sh; . bin/fm-supervision-lib.sh; . bin/fm-session-lock-lib.sh\n" +
-			"stale=\n" +
-			"if ! fm_session_lock_owned_by_self \"$STATE\"; then\n" +
-			"  p=$(cat \"$STATE/.lock\" 2>/dev/null)\n" +
-			"  [[ $p =~ ^[0-9]+$ ]] && ! fm_harness_pid_alive \"$p\" || exit 13\n" +
-			"  stale=1\n" +
-			"fi\n" +
-			"[ -e \"$STATE/.afk\" ] && exit 12\n" +
-			"fm_supervision_needed \"$STATE\" || exit 10\n" +
-			"[ -n \"$stale\" ] && exit 14\n" +
-			"fm_watcher_healthy \"$STATE\" \"$FM_WAKE_LIB_DIR/fm-watch.sh\" && exit 0\n" +
-			"echo \"$FM_SUP_IN_FLIGHT task(s), last beat $FM_SUP_BEACON_DESC\"; exit 11",
+			"owner_dead() { p=$(cat \"$STATE/.lock\" 2>/dev/null); [[ $p =~ ^[0-9]+$ ]] && ! fm_harness_pid_alive \"$p\"; }\n" +
+			"fm_session_lock_owned_by_self \"$STATE\" && ours=1 || ours=\n" +
+			"\n" +
+			"[ \"$ours\" ] || owner_dead                                  || exit 13 # not the owner\n" +
+			"[ -e \"$STATE/.afk\" ]                                       && exit 12 # away\n" +
+			"fm_supervision_needed \"$STATE\"                             || exit 10 # not needed\n" +
+			"[ \"$ours\" ]                                                || exit 14 # claimable\n" +
+			"fm_watcher_healthy \"$STATE\" \"$FM_WAKE_LIB_DIR/fm-watch.sh\" && exit 0  # healthy\n" +
+			"echo \"$FM_SUP_IN_FLIGHT task(s), last beat $FM_SUP_BEACON_DESC\"\n" +
+			"exit 11 # down",
 		Arm:          "exec bin/fm-watch-arm.sh",
 		Restart:      "FM_WATCH_PREDECESSOR_ARM_PID=$PERIMETER_PREDECESSOR exec bin/fm-watch-arm.sh --restart",
 		Claim:        "bin/fm-lock.sh",
