@@ -31,7 +31,7 @@ func (c *checker) runSupervision() (exit int) {
 	direct := harness.Direct(c.registered(), "")
 	switch {
 	case c.broken != nil && c.supervise == supervise.VerbCheckpoint:
-		fmt.Fprintln(c.stderr, "checkpoint: not watching -", c.broken)
+		fmt.Fprintln(c.stderr, "watcher: FAILED -", c.broken)
 		return 1
 	case c.broken != nil:
 		return 0

@@ -243,12 +243,14 @@ var Resident = class {
 // adapters:supervise-pi.ts
 var CHANNEL = "perimeter:supervision";
 var message = (content, display) => ({ customType: "perimeter", content, display });
+var opFor = (outcome) => outcome === "aborted" ? "abort" : outcome === "error" ? "resume" : "stop";
 function supervise(pi) {
   const loaded = enlist(pi);
   if (!loaded) return;
   const registered = /* @__PURE__ */ new Set();
   let resident;
   let session;
+  let running = false;
   let ending;
   async function ask(request) {
     const reply = await resident?.ask({ ...request, session, loaded });
@@ -263,9 +265,10 @@ function supervise(pi) {
     pi.registerTool({ name, label: name, description, parameters: { type: "object", properties: {} }, execute });
     if (command) pi.registerCommand(command, { description, handler: async (_, { ui }) => ui.notify(await call(), "info") });
   }
-  function deliver2(op, text) {
-    if (op === "wake") return pi.sendUserMessage(text, { deliverAs: "followUp" });
-    return pi.sendMessage(message(text, true), { triggerTurn: false });
+  const wake = (text) => pi.sendUserMessage(text, { deliverAs: "followUp" });
+  function deliver2(ctx, op, text) {
+    if (!running && ctx.isIdle?.() === false) throw new Error("Pi is compacting");
+    return op === "wake" ? wake(text) : pi.sendMessage(message(text, true), { triggerTurn: false });
   }
   async function greet(source) {
     const text = await ask({ op: "start", source });
@@ -273,24 +276,27 @@ function supervise(pi) {
   }
   pi.on("session_start", (event, ctx) => {
     session = ctx.sessionManager?.getSessionId();
-    resident ??= new Resident(ctx.cwd, deliver2);
+    resident ??= new Resident(ctx.cwd, (op, text) => deliver2(ctx, op, text));
     return greet(event.reason ?? "startup");
   });
   pi.on("session_compact", () => greet("compact"));
+  pi.on("agent_start", () => {
+    running = true;
+  });
   pi.on("agent_end", ({ messages }) => {
-    ending = ["aborted", "error"].includes(messages?.at(-1)?.stopReason ?? "") ? "abort" : "stop";
+    ending = opFor(messages?.at(-1)?.stopReason);
   });
   pi.on("agent_before_settle", async (event) => {
     ending = void 0;
     if (event.continue) return void 0;
-    const text = await ask({ op: event.outcome === "completed" ? "stop" : "abort" });
+    const text = await ask({ op: opFor(event.outcome) });
     return text ? { entries: [...event.entries ?? [], { type: "custom_message", ...message(text, true) }], continue: true } : void 0;
   });
   pi.on("agent_settled", async ({ aborted }) => {
     const op = aborted ? "abort" : ending;
-    ending = void 0;
+    [running, ending] = [false, void 0];
     const text = op && await ask({ op });
-    if (text) await deliver2("wake", text);
+    if (text) await wake(text);
   });
   pi.on("session_shutdown", () => {
     const retired = resident;

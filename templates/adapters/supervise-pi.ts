@@ -7,6 +7,7 @@ import { type Packet, Resident, type Tool } from "./resident.ts";
 
 interface Context {
 	cwd: string;
+	isIdle?(): boolean;
 	sessionManager?: { getSessionId(): string };
 	ui: { notify(message: string, type: "info"): void };
 }
@@ -34,12 +35,16 @@ const CHANNEL = "perimeter:supervision";
 
 const message = (content: string, display: boolean) => ({ customType: "perimeter", content, display });
 
+/** What to ask for when a run ends so. One that failed is not continued, but it still needs its watcher. */
+const opFor = (outcome?: string) => (outcome === "aborted" ? "abort" : outcome === "error" ? "resume" : "stop");
+
 export function supervise(pi: SupervisedPi): void {
 	const loaded = enlist(pi);
 	if (!loaded) return;
 	const registered = new Set<string>();
 	let resident: Resident | undefined;
 	let session: string | undefined;
+	let running = false;
 	let ending: string | undefined; // how the run ended, until the resident has heard
 
 	async function ask(request: Packet): Promise<string | undefined> {
@@ -57,9 +62,12 @@ export function supervise(pi: SupervisedPi): void {
 		if (command) pi.registerCommand(command, { description, handler: async (_, { ui }) => ui.notify(await call(), "info") });
 	}
 
-	function deliver(op: string, text: string): unknown {
-		if (op === "wake") return pi.sendUserMessage(text, { deliverAs: "followUp" });
-		return pi.sendMessage(message(text, true), { triggerTurn: false });
+	const wake = (text: string) => pi.sendUserMessage(text, { deliverAs: "followUp" });
+
+	function deliver(ctx: Context, op: string, text: string): unknown {
+		// Pi would drop the message, and tell only the screen.
+		if (!running && ctx.isIdle?.() === false) throw new Error("Pi is compacting");
+		return op === "wake" ? wake(text) : pi.sendMessage(message(text, true), { triggerTurn: false });
 	}
 
 	async function greet(source: string): Promise<void> {
@@ -69,25 +77,28 @@ export function supervise(pi: SupervisedPi): void {
 
 	pi.on("session_start", (event, ctx) => {
 		session = ctx.sessionManager?.getSessionId();
-		resident ??= new Resident(ctx.cwd, deliver);
+		resident ??= new Resident(ctx.cwd, (op, text) => deliver(ctx, op, text));
 		return greet(event.reason ?? "startup");
 	});
 	pi.on("session_compact", () => greet("compact"));
+	pi.on("agent_start", () => {
+		running = true;
+	});
 	pi.on("agent_end", ({ messages }) => {
-		ending = ["aborted", "error"].includes(messages?.at(-1)?.stopReason ?? "") ? "abort" : "stop";
+		ending = opFor(messages?.at(-1)?.stopReason);
 	});
 	pi.on("agent_before_settle", async (event) => {
 		ending = undefined;
 		if (event.continue) return undefined; // the turn is not over
-		const text = await ask({ op: event.outcome === "completed" ? "stop" : "abort" });
+		const text = await ask({ op: opFor(event.outcome) });
 		return text ? { entries: [...(event.entries ?? []), { type: "custom_message", ...message(text, true) }], continue: true } : undefined;
 	});
 	// Esc skips the event above, and Pi before 0.87.0 does not have it.
 	pi.on("agent_settled", async ({ aborted }) => {
 		const op = aborted ? "abort" : ending;
-		ending = undefined;
+		[running, ending] = [false, undefined];
 		const text = op && (await ask({ op }));
-		if (text) await deliver("wake", text);
+		if (text) await wake(text);
 	});
 	pi.on("session_shutdown", () => {
 		const retired = resident;

@@ -322,3 +322,29 @@ func TestWakeKeepsOpenCodesAgent(t *testing.T) {
 		eventually(t, "a second answer by the plan agent", func() bool { return strings.Count(term.screen(), "▣  Plan") == 2 })
 	})
 }
+
+// Pi drops a message that comes while it compacts, and tells nobody.
+func TestWakeOutlastsPisCompaction(t *testing.T) {
+	each(t, []*driver.Driver{driver.Pi}, func(t *testing.T, l *lab, d *driver.Driver) {
+		f := l.fleet(d)
+		l.write(l.Home, map[string]string{
+			".pi/agent/settings.json": `{"defaultProvider": "mock", "defaultModel": "mock", "compaction": {"keepRecentTokens": 1}}`,
+			".pi/agent/extensions/slow.ts": `import { existsSync, writeFileSync } from "node:fs";
+export default (pi) => pi.on("session_before_compact", async () => {
+	writeFileSync("compacting", "");
+	while (existsSync("compacting")) await new Promise((go) => setTimeout(go, 50));
+	return { cancel: true };
+});`,
+		})
+		term := l.open(d, f.launch, f.arm()...)
+		term.awaitTurns(1)
+		watcher := f.awaitWatcher(0)
+		term.say("/compact")
+		eventually(t, "the compaction", func() bool { return exists(f.root, "compacting") })
+		f.post("news")
+		f.awaitWatcher(watcher)
+		time.Sleep(2 * time.Second) // for the wake to be offered
+		check(t, os.Remove(filepath.Join(f.root, "compacting")))
+		term.await("the wake", heard("signal: t1 news"))
+	})
+}

@@ -26,13 +26,14 @@ func (s *Site) Hook(ctx context.Context, verb string, p *harness.Payload, data [
 	at.continued = at.loops > 0 || fields[1].Bool() || !fields[1].Exists() && fields[2].Bool()
 
 	var m message
-	switch sup := s.supervisor(); {
+	sup := s.supervisor()
+	switch {
 	case verb == VerbContext:
 		m = sup.takeContext(at.session)
 	case !sup.firstToHear(at.session, verb, s.registration(), data):
 	case verb == VerbStart:
 		m = sup.greet(ctx, fields[0].String())
-		if s.Harness == "grok" {
+		if sup.contextEvent != "" {
 			sup.edit(func(l *ledger) { l.session(at.session).Context = m.text })
 		}
 	case verb == VerbRewake:
@@ -45,18 +46,18 @@ func (s *Site) Hook(ctx context.Context, verb string, p *harness.Payload, data [
 		}
 	case verb != VerbGuard:
 		sup.log("there is no hook called " + verb)
-	case s.Harness == "claude":
+	case sup.armer == byRewake:
 		m = sup.remind(at, sup.backstop(ctx, at))
 	default:
-		m = sup.remind(at, sup.guard(ctx, at))
+		m = sup.endTurn(ctx, at, false)
 	}
 	if m.text == "" || ctx.Err() != nil {
 		return 0
 	}
-	return s.reply(m, p.Event, stdout, stderr)
+	return sup.reply(m, p.Event, stdout, stderr)
 }
 
-// takeContext returns, once, the context that Grok ignored at the session's start.
+// takeContext returns, once, the context that the harness ignored at the session's start.
 func (s *supervisor) takeContext(id string) (m message) {
 	s.edit(func(l *ledger) {
 		if record := l.Sessions[id]; record != nil {
@@ -67,22 +68,21 @@ func (s *supervisor) takeContext(id string) (m message) {
 }
 
 // reply gives a message in the form that the harness acts on.
-func (s *Site) reply(m message, event string, stdout, stderr io.Writer) int {
+func (s *supervisor) reply(m message, event string, stdout, stderr io.Writer) int {
 	type object = map[string]any
 	var body object
-	switch h := s.Harness; {
+	switch {
 	case m.kind == kindAlarm:
 		body = object{"systemMessage": m.text}
-	case m.kind == kindStart && h == "cursor":
-		body = object{"additional_context": m.text}
-	case m.kind == kindStart && h == "copilot":
-		body = object{"additionalContext": m.text}
+	case m.kind == kindStart && s.contextKey != "":
+		body = object{s.contextKey: m.text}
 	case m.kind == kindStart:
 		body = object{"hookSpecificOutput": object{"hookEventName": event, "additionalContext": m.text}}
-	case h == "cursor":
-		body = object{"followup_message": s.Config.wrap(m)}
-	case h == "copilot", h == "gemini":
-		body = object{"decision": "block", "reason": s.Config.wrap(m)}
+	case s.continueKey != "":
+		body = object{s.continueKey: s.wrap(m)}
+		if s.armer != byPark { // which cannot block, only follow up
+			body["decision"] = "block"
+		}
 	default:
 		fmt.Fprintln(stderr, m.text)
 		return 2

@@ -114,8 +114,8 @@ func (s *supervisor) patrol(ctx context.Context, superseded func() bool) error {
 		if superseded != nil && superseded() {
 			break
 		}
-		// Cursor waits for its hook, so that one must give way promptly.
-		if s.harness != "cursor" && time.Since(lastAsked) < statusEvery {
+		// A hook that the harness waits for must give way promptly.
+		if s.armer != byPark && time.Since(lastAsked) < statusEvery {
 			continue
 		}
 		lastAsked = time.Now()

@@ -50,7 +50,7 @@ func (o outcome) String() string {
 }
 
 func (s *supervisor) branches() bool {
-	return s.Offer != "" && s.harness == "pi"
+	return s.Offer != "" && s.branched
 }
 
 // offer gives the branch a wake, and reports whether it took it.
@@ -86,9 +86,9 @@ func (l *ledger) store(o outcome) {
 
 // mergeOutcomes passes on the outcomes that an earlier session did not live to.
 func (r *resident) mergeOutcomes(ctx context.Context) {
-	if r.branches() && put(ctx, r.branch, struct{}{}) {
+	if r.branches() && put(ctx, r.line, struct{}{}) {
 		r.merge(ctx)
-		<-r.branch
+		<-r.line
 	}
 }
 
@@ -102,7 +102,7 @@ func (r *resident) merge(ctx context.Context) {
 		if o.Outcome == forUser {
 			op, text = opWake, r.wrap(r.outcomeMessage(o))
 		}
-		if !r.send(ctx, op, text) {
+		if !r.send(ctx, op, text, nil) {
 			return
 		}
 		r.edit(func(l *ledger) {

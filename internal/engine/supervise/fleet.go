@@ -16,10 +16,10 @@ import (
 type supervisor struct {
 	*Config
 	machine
-	harness string
-	budget  int // how many forced turns may follow each other
-	expand  func(template string) string
-	record  func(journal.Entry)
+	style
+	budget int // how many forced turns may follow each other
+	expand func(template string) string
+	record func(journal.Entry)
 
 	ready, wake, failed *regexp.Regexp // nil where the policy has none
 	complain            sync.Once

@@ -32,18 +32,24 @@ const (
 	rewakeFresh     = 15 * time.Second
 )
 
-// guard continues a turn that would end blind, once. It counts as well, since
-// some harnesses would go on for ever if they failed to mark a forced turn.
-func (s *supervisor) guard(ctx context.Context, at stop) message {
-	if !at.continued {
+// endTurn continues a turn that would end blind, once, or with untracked work.
+// covered says that a resident is looking after the watcher.
+//
+// It counts as well, since some harnesses would go on for ever if they failed
+// to mark a forced turn. The counts start again only when a turn does end, or
+// the two reasons could take turns.
+func (s *supervisor) endTurn(ctx context.Context, at stop, covered bool) (m message) {
+	if !covered && !at.continued {
 		if st, detail := s.claim(ctx); st.blind() {
 			if _, ok := s.afford(at, blocks); ok {
-				return s.blindMessage(detail)
+				m = s.blindMessage(detail)
 			}
 		}
 	}
-	s.edit(func(l *ledger) { l.session(at.session).Blocks = 0 })
-	return message{}
+	if m = s.remind(at, m); m.text == "" {
+		s.edit(func(l *ledger) { l.session(at.session).Blocks = 0 })
+	}
+	return m
 }
 
 // backstop is Claude's guard. It leaves the watcher to the rewake hook, and

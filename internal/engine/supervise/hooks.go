@@ -31,8 +31,6 @@ const (
 	guardTimeout = 60 * time.Second
 	waitTimeout  = 8 * time.Hour
 	loopLimit    = 200
-
-	grokContextEvent = "PostToolUse"
 )
 
 // Supervises reports whether profile is the supervised one. c may be nil.
@@ -43,31 +41,30 @@ func (c *Config) Supervises(profile string) bool {
 // Hooks lists the registrations for one profile on a harness that runs hook
 // commands. c may be nil.
 func (c *Config) Hooks(profile string, h *harness.Harness) []Hook {
-	if !c.Supervises(profile) {
+	s := styleOf(h.Name)
+	if !c.Supervises(profile) || s.armer.resident() {
 		return nil
 	}
 	var hooks []Hook
-	if c.startScript(h.Name) != "" {
+	if c.startScript(s) != "" {
 		hooks = append(hooks, Hook{Verb: VerbStart, Event: h.EventFor(harness.SessionStart), Timeout: startTimeout})
-		if h.Name == "grok" { // which ignores what a session-start hook prints
-			hooks = append(hooks, Hook{Verb: VerbContext, Event: grokContextEvent, Timeout: commandTimeout})
+		if s.contextEvent != "" {
+			hooks = append(hooks, Hook{Verb: VerbContext, Event: s.contextEvent, Timeout: commandTimeout})
 		}
 	}
 	stop := h.EventFor(harness.TurnEnd)
-	guard := Hook{Verb: VerbGuard, Event: stop, Timeout: guardTimeout}
-	switch h.Name {
-	case "pi", "opencode":
-		return nil
-	case "claude":
-		return append(hooks, guard, Hook{Verb: VerbRewake, Event: stop, Timeout: waitTimeout, Async: true})
-	case "cursor":
+	if s.armer == byPark {
 		return append(hooks, Hook{Verb: VerbPark, Event: stop, Timeout: waitTimeout, LoopLimit: loopLimit})
 	}
-	return append(hooks, guard)
+	hooks = append(hooks, Hook{Verb: VerbGuard, Event: stop, Timeout: guardTimeout})
+	if s.armer == byRewake {
+		hooks = append(hooks, Hook{Verb: VerbRewake, Event: stop, Timeout: waitTimeout, Async: true})
+	}
+	return hooks
 }
 
-func (c *Config) startScript(name string) string {
-	if c.SessionNudge != "" && (name == "grok" || name == "opencode") {
+func (c *Config) startScript(s style) string {
+	if c.SessionNudge != "" && s.nudged {
 		return c.SessionNudge
 	}
 	return c.SessionStart

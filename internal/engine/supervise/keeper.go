@@ -3,7 +3,6 @@ package supervise
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 )
 
@@ -47,7 +46,7 @@ func (r *resident) ensure(ctx context.Context) (report string, covered bool) {
 	defer r.mu.Unlock()
 	covered = r.shift == sh && !sh.failing
 	if !fresh && r.shift == sh {
-		return r.unchangedText(), covered
+		return unchangedText, covered
 	}
 	return sh.report, covered
 }
@@ -74,7 +73,7 @@ func (r *resident) serveShift(ctx context.Context, sh *shift) {
 			r.shift = nil
 		}
 		r.mu.Unlock()
-		r.note(sh, "watcher: not armed - "+report, true)
+		r.note(sh, unarmedPrefix+report, true)
 	}
 }
 
@@ -104,6 +103,7 @@ func (r *resident) keep(ctx context.Context, sh *shift) string {
 			if unlock = r.awaitArm(ctx, nil); unlock != nil {
 				defer unlock()
 				r.tasks.Go(func() { r.mergeOutcomes(ctx) })
+				continue // the last holder may have left because of what status now says
 			}
 		}
 
@@ -138,7 +138,7 @@ func (r *resident) keep(ctx context.Context, sh *shift) string {
 		if len(pending.lines) == 0 {
 			predecessor = 0 // so that the arm replays what came in meanwhile
 		}
-		r.note(sh, failedPrefix+strings.TrimPrefix(c.failure, failedPrefix)+"; retrying", true)
+		r.note(sh, failedLine(c.failure)+"; retrying", true)
 		if failed++; failed > retries && ctx.Err() == nil {
 			r.giveUp(ctx, pending, c.failure)
 			return c.failure
@@ -153,9 +153,9 @@ func (r *resident) standDown(ctx context.Context, st state, pending wake, wasArm
 	switch {
 	case st == notNeeded:
 		r.recovered(r.current().session)
-	case st == away:
+	case st == away && r.branches():
 		r.dispatch(ctx, pending)
-	case wasArmed:
+	case st.lost() && wasArmed:
 		r.tasks.Go(func() { r.tell(ctx, r.lostMessage()) })
 	}
 }

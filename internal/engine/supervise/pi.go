@@ -18,7 +18,7 @@ type loaded struct {
 }
 
 func (r *resident) tools() []tool {
-	if r.harness != "pi" {
+	if r.armer != byTool {
 		return nil
 	}
 	tools := []tool{{

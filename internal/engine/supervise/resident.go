@@ -53,7 +53,7 @@ type resident struct {
 	inScope func() bool
 	tasks   sync.WaitGroup
 	outbox  chan packet
-	branch  chan struct{} // held while the branch or its outcomes are in use
+	line    chan struct{} // held while a wake or the branch's outcomes are on their way
 
 	mu      sync.Mutex
 	last    stop // the session that spoke last, and whether its turn was forced
@@ -67,7 +67,7 @@ type resident struct {
 func (s *supervisor) reside(ctx context.Context, inScope func() bool, in io.Reader, out io.Writer) {
 	r := &resident{
 		supervisor: s, inScope: inScope,
-		outbox: make(chan packet), branch: make(chan struct{}, 1), waiting: map[int]chan packet{},
+		outbox: make(chan packet), line: make(chan struct{}, 1), waiting: map[int]chan packet{},
 	}
 	ctx, end := context.WithCancel(ctx)
 	defer r.tasks.Wait()
@@ -115,7 +115,7 @@ func (r *resident) receive(ctx context.Context, p packet) {
 		}
 		return
 	}
-	if p.Session != r.last.session || p.Op == opAbort {
+	if p.Session != r.last.session || p.Op == opAbort || p.Op == opResume {
 		r.last = stop{session: p.Session}
 	}
 	if p.Loaded != nil {
@@ -165,14 +165,11 @@ func (r *resident) turnEnd(ctx context.Context) message {
 	r.last.continued = false
 	r.mu.Unlock()
 	covered := false
-	if wanted || r.harness == "opencode" {
+	if wanted || r.armer == byPlugin {
 		_, covered = r.ensure(ctx)
 	}
-	var m message
-	if !covered {
-		m = r.guard(ctx, at)
-	}
-	if m = r.remind(at, m); m.text != "" {
+	m := r.endTurn(ctx, at, covered)
+	if m.text != "" {
 		r.mu.Lock()
 		r.last.continued = true
 		r.mu.Unlock()

@@ -42,7 +42,7 @@ func (s *Site) Reside(ctx context.Context, in io.Reader, out io.Writer) {
 // for a wake, 124 if all stayed quiet, and 1 if it could not watch.
 func (s *Site) Checkpoint(ctx context.Context, out io.Writer) int {
 	if !s.active() {
-		fmt.Fprintln(out, "checkpoint: not watching - this checkout is outside the supervised scope")
+		fmt.Fprintln(out, unarmedPrefix+"this checkout is outside the supervised scope")
 		return 1
 	}
 	return s.supervisor().checkpoint(ctx, time.Duration(s.number(s.Config.Quiet, defaultQuiet))*time.Second, out)
@@ -59,7 +59,7 @@ func (s *Site) Greeting(ctx context.Context, source string) string {
 // greet runs the fleet's session-start command. What it printed is worth
 // having even if it then failed.
 func (s *supervisor) greet(ctx context.Context, source string) message {
-	script := s.startScript(s.harness)
+	script := s.startScript(s.style)
 	if script == "" {
 		return message{}
 	}
@@ -114,7 +114,7 @@ func newSupervisor(c *Config, m machine, harness string, budget int, expand func
 		return regexp.MustCompile(pattern) // checked when the policy was loaded
 	}
 	return &supervisor{
-		Config: c, machine: m, harness: harness, budget: budget, expand: expand, record: record,
+		Config: c, machine: m, style: styleOf(harness), budget: budget, expand: expand, record: record,
 		ready: compile(c.Ready), wake: compile(c.Wake), failed: compile(c.Failed),
 	}
 }

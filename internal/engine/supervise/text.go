@@ -10,7 +10,9 @@ import (
 
 const (
 	failedPrefix  = "watcher: FAILED - "
+	unarmedPrefix = "watcher: not armed - "
 	heldElsewhere = "another process already runs the watcher"
+	unchangedText = "watcher: unchanged - the extension already holds an arm or a retry; call this again only when told that the watcher is down"
 	maxQuoted     = 2000
 )
 
@@ -63,14 +65,14 @@ func (c *Config) afterSetup(setup, command string) string {
 // going. setup is the setup file as a word of shell.
 func (c *Config) RepairLine(harness, setup string) string {
 	step := "wait in the foreground with `" + c.CheckpointCommand(setup) + "`, and again after each wake while work remains"
-	switch harness {
-	case "claude", "cursor":
+	switch styleOf(harness).armer {
+	case byRewake, byPark:
 		step = "find out why the stop hook cannot start the watcher, mend that and end your turn; do not arm it by hand"
-	case "grok":
+	case byTask:
 		step = "run `" + c.ArmCommand(setup) + "` alone with run_terminal_command and background: true, never with &"
-	case "opencode":
+	case byPlugin:
 		step = "find out why the plugin cannot start the watcher, mend that and end your turn; arm by hand only as a brief probe"
-	case "pi":
+	case byTool:
 		step = "call the " + c.Pi.Tool + " tool; never arm through bash"
 	}
 	return "Run `" + c.Tell.Drain + "`, then " + step + "."
@@ -112,7 +114,7 @@ func (s *supervisor) wakeMessage(lines []string, failure string) message {
 // failureMessage gives the notice at an episode's first failure, and less later.
 func (s *supervisor) failureMessage(cause string, nth int) message {
 	switch {
-	case s.harness == "pi" || s.harness == "opencode":
+	case s.armer.resident():
 		return message{kindWatcher, fmt.Sprintf("%sgave up after %d retries%s. %s", failedPrefix, retries, inBrackets(cause), s.repairLine())}
 	case nth > 1:
 		return message{kindGuard, fmt.Sprintf("The watcher is still down%s; try %d of %d. %s", inBrackets(cause), nth, s.budget, s.repairLine())}
@@ -138,8 +140,9 @@ func (s *supervisor) outcomeMessage(o outcome) message {
 		"\nAnswer the user in this turn. Do not drain or acknowledge that wake again."}
 }
 
-func (s *supervisor) unchangedText() string {
-	return "watcher: unchanged - the extension already holds an arm or a retry; call this again only when told that the watcher is down"
+// failedLine reports a failure, whose cause may be the arm's own line.
+func failedLine(cause string) string {
+	return failedPrefix + strings.TrimPrefix(cause, failedPrefix)
 }
 
 // refusal says why nothing is armed.

@@ -59,27 +59,32 @@ func (s *supervisor) remind(at stop, m message) message {
 	if s.Untracked == nil || m.kind == kindAlarm {
 		return m
 	}
+	if text := s.takeWork(at); text != "" {
+		return message{kindGuard, strings.TrimSpace(m.text + " " + text)}
+	}
+	if m.text == "" {
+		s.edit(func(l *ledger) { l.session(at.session).Reminders = 0 })
+	}
+	return m
+}
+
+// takeWork logs the session's untracked work, and returns the reminder if one is due.
+func (s *supervisor) takeWork(at stop) string {
 	var work []string
 	s.edit(func(l *ledger) {
 		record := l.session(at.session)
-		if work, record.Work = record.Work, nil; work == nil {
-			record.Reminders = 0
-		}
+		work, record.Work = record.Work, nil
 	})
 	if work == nil || hasRecords(s.expand, s.Untracked.Records) {
-		return m
+		return ""
 	}
 	text := untrackedText(work)
 	s.record(journal.Entry{Action: rules.Log.String(), Code: "untracked-work", Input: strings.Join(work, "; "), Message: text})
 	if s.Untracked.LogOnly {
-		return m
+		return ""
 	}
 	if _, ok := s.afford(at, reminders); !ok {
-		s.edit(func(l *ledger) { l.session(at.session).Reminders = 0 })
-		return m
+		return ""
 	}
-	if m.text != "" {
-		text = m.text + " " + text
-	}
-	return message{kindGuard, text}
+	return text
 }

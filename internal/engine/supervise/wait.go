@@ -92,33 +92,35 @@ func (s *supervisor) park(ctx context.Context, at stop) message {
 func (s *supervisor) wait(ctx context.Context, at stop, baton int64) (m message, stoodDown bool) {
 	limited, cancel := context.WithTimeout(ctx, renewAfter)
 	defer cancel()
-	script := s.Arm
-	for failed := 0; ; {
-		c := s.watch(limited, arming{script: script, superseded: s.outrun(baton)})
+	var c cycle // the latest run of the arm
+	for runs := 0; ; runs++ {
+		// Even before the first: the last holder may have left because of what it says.
 		st, _ := s.status(ctx)
 		if c.steady || len(c.wakes) > 0 || st == notNeeded {
 			s.recovered(at.session)
-			failed = 0
+			runs = min(runs, 1)
 		}
-		switch failed++; {
+		switch {
 		case ctx.Err() != nil, s.outrun(baton)():
 			return message{}, false
-		case st.standsDown():
+		case st.standsDown(), st == unknown && runs == 0:
 			return message{}, true
 		case len(c.wakes) > 0:
 			return s.wakeMessage(c.wakes, ""), false
 		case limited.Err() != nil:
 			return s.renewMessage(), false
-		case st == healthy && (!c.killed || failed >= attempts):
+		case st == healthy && runs > 0 && (!c.killed || runs >= attempts):
 			// The arm found the watcher well, and in other hands.
 			s.recovered(at.session)
 			return message{}, false
-		case failed >= attempts:
+		case st == unknown, runs >= attempts:
 			return s.failure(at, c.failure), false
 		}
-		if st == down {
+		script := s.Arm
+		if st == down && runs > 0 {
 			script = cmp.Or(s.Restart, s.Arm)
 		}
+		c = s.watch(limited, arming{script: script, superseded: s.outrun(baton)})
 	}
 }
 

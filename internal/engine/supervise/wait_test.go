@@ -11,12 +11,12 @@ import (
 // staleAway is a world in which something happens between status reading
 // "away", with the arm gone, and its answer arriving.
 type staleAway struct {
-	*world
+	*simProcess
 	meanwhile func()
 }
 
 func (s staleAway) run(ctx context.Context, j job) (pid, exit int) {
-	pid, exit = s.world.run(ctx, j)
+	pid, exit = s.simProcess.run(ctx, j)
 	gone := false
 	s.do("", func() { gone = s.arm == nil })
 	if gone && state(exit) == away {
@@ -29,10 +29,11 @@ func (s staleAway) run(ctx context.Context, j job) (pid, exit int) {
 func TestRewakeServesAStopThatCameAsItStoodDown(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w, at := newWorld(t, 0), stop{session: "s"}
-		hook := w.process()
-		hook.machine = staleAway{w, func() {
+		p := w.process()
+		hook := p.supervisor
+		hook.machine = staleAway{p, func() {
 			w.do("back", func() { w.away = false })
-			if m := w.process().rewake(t.Context(), at); m.text != "" {
+			if m := w.process().supervisor.rewake(t.Context(), at); m.text != "" {
 				t.Errorf("a second hook did not leave the arm to the first: %s", m.text)
 			}
 			w.post()
