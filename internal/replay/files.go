@@ -2,7 +2,6 @@ package replay
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -12,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 )
 
 const (
@@ -35,6 +35,7 @@ func Homes(getenv func(string) string) (dirs []string) {
 		filepath.Join(cmp.Or(getenv("CODEX_HOME"), filepath.Join(home, ".codex")), "sessions"),
 		filepath.Join(cmp.Or(getenv("CODEX_HOME"), filepath.Join(home, ".codex")), "archived_sessions"),
 		filepath.Join(cmp.Or(getenv("PI_CODING_AGENT_DIR"), filepath.Join(home, ".pi", "agent")), "sessions"),
+		getenv("PI_CODING_AGENT_SESSION_DIR"),
 	} {
 		if info, err := os.Stat(dir); err == nil && info.IsDir() {
 			dirs = append(dirs, dir)
@@ -82,9 +83,10 @@ type chunk struct {
 	source  *Source
 	data    []byte
 	export  bool
-	line    int // the number of the first
-	size    int // of the file that it stands for
-	skipped int // lines that were too long, or an export's cut-off end
+	line    int  // the number of the first
+	size    int  // of the file that it stands for
+	skipped int  // lines that were too long, or an export's cut-off end
+	known   bool // it has been parsed, and some line is a harness's
 	err     error
 }
 
@@ -115,10 +117,10 @@ func (s *Source) chunks(reader *bufio.Reader, yield func(chunk, int) bool) bool 
 	case start != nil:
 		_, _ = reader.Discard(len(start[1]))
 		return readExport(reader, emit)
+	case strings.HasSuffix(s.Path, ".jsonl.zst"): // Codex can be set to compress old ones
+		return emit(chunk{err: fmt.Errorf("%s is compressed; unpack it with zstd -d", s.Path)})
 	case linesStart.Match(head):
 		return readLines(reader, emit)
-	case s.named && len(bytes.TrimSpace(head)) > 0:
-		return emit(chunk{err: fmt.Errorf("%s is not a transcript of Claude, Codex or Pi, nor an export of OpenCode", s.Path)})
 	}
 	return true
 }

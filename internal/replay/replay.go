@@ -125,12 +125,12 @@ func (r *Replayer) Run(sources []Source, visit func(*Judged)) Totals {
 	}
 
 	totals := Totals{Unread: []string{}}
-	var last *Source
+	transcripts, failed := map[*Source]bool{}, map[*Source]bool{}
 	for b := range parallel(r.place(parallel(chunks, parseChunk)), judge) {
 		if b.err != nil {
-			totals.Unread = append(totals.Unread, b.err.Error())
-		} else if b.source != last {
-			totals.Files, last = totals.Files+1, b.source
+			totals.Unread, failed[b.source] = append(totals.Unread, b.err.Error()), true
+		} else if b.known || b.skipped > 0 {
+			transcripts[b.source] = true
 		}
 		totals.Bytes += int64(b.size)
 		totals.Calls += len(b.calls)
@@ -143,6 +143,12 @@ func (r *Replayer) Run(sources []Source, visit func(*Judged)) Totals {
 			r.Progress(&totals)
 		}
 	}
+	totals.Files = len(transcripts)
+	for i := range sources {
+		if s := &sources[i]; s.named && s.Size > 0 && !transcripts[s] && !failed[s] {
+			totals.Unread = append(totals.Unread, s.Path+" is not a transcript of Claude, Codex or Pi, nor an export of OpenCode")
+		}
+	}
 	return totals
 }
 
@@ -150,6 +156,7 @@ func (r *Replayer) Run(sources []Source, visit func(*Judged)) Totals {
 func (r *Replayer) place(parsed iter.Seq[records]) iter.Seq2[batch, int] {
 	return func(yield func(batch, int) bool) {
 		var s session
+		past := history{}
 		var roots memo[string]
 		var exists memo[bool]
 		rootOf := func(dir string) string {
@@ -168,7 +175,7 @@ func (r *Replayer) place(parsed iter.Seq[records]) iter.Seq2[batch, int] {
 			}
 			b := batch{chunk: records.chunk, calls: make([]Judged, 0, len(records.list))}
 			for i := range records.list {
-				if record := &records.list[i]; s.place(record, rootOf) {
+				if record := &records.list[i]; s.place(record, rootOf) && !past.isCopy(record) {
 					b.calls = append(b.calls, Judged{Call: record.Call})
 					if !exists.get(record.Root, func() bool { return isDir(record.Root) }) {
 						b.gone++

@@ -75,7 +75,8 @@ func TestFormats(t *testing.T) {
 		"pi": {`{"type":"session","version":3,"cwd":"/r"}
 {"type":"message","message":{"role":"assistant","content":[{"type":"toolCall","name":"write","arguments":{"path":"@gen/a"}}]}}
 {"type":"message","message":{"role":"bashExecution","command":"sudo by the user"}}
-`, 0, []string{"2 pi write /r deny generated"}},
+{"type":"message","message":{"role":"toolResult","nestedCalls":{"calls":[{"name":"read","arguments":{"path":".env"}},{"name":"write","argumentsBytes":9000}]}}}
+`, 1, []string{"2 pi write /r deny generated", "4 pi read /r deny dotenv-access"}},
 		"codex": {`{"type":"session_meta","payload":{"cwd":"/r"}}
 {"type":"response_item","payload":{"type":"function_call","name":"exec_command","arguments":"{\"cmd\":\"touch a\",\"workdir\":\"gen\"}","call_id":"1"}}
 {"type":"event_msg","payload":{"type":"item_completed","item":{"type":"CommandExecution","id":"1","command":["/bin/bash","-c","touch a"],"cwd":"file:///r/gen"}}}
@@ -105,6 +106,49 @@ func TestFormats(t *testing.T) {
 				t.Errorf("%s: %+v\n got %q\nwant %q", name, totals, got, c.want)
 			}
 		}
+	}
+}
+
+// runFiles replays some transcripts in order.
+func runFiles(t *testing.T, transcripts ...string) Totals {
+	t.Helper()
+	var paths []string
+	for _, transcript := range transcripts {
+		paths = append(paths, filepath.Join(t.TempDir(), "transcript"))
+		check(t, os.WriteFile(paths[len(paths)-1], []byte(transcript), 0o600))
+	}
+	sources, err := Find(paths)
+	check(t, err)
+	return newReplayer(t).Run(sources, func(*Judged) {})
+}
+
+func TestForkedCallsCountOnce(t *testing.T) {
+	const (
+		claude = `{"type":"assistant",%s"message":{"content":[{"type":"tool_use","id":"%d","name":"Bash","input":{"command":"ls"}}]}}` + "\n"
+		pi     = `%s{"type":"message","id":"%d","message":{"content":[{"type":"toolCall","id":"0","name":"bash","arguments":{"command":"ls"}}]}}` + "\n"
+		codex  = `%s{"type":"response_item","payload":{"type":"function_call","name":"shell","arguments":"{}","call_id":"%d"}}` + "\n"
+	)
+	for _, c := range []struct{ call, mark string }{
+		{claude, `"requestSessionId":"a",`},
+		{claude, `"forkedFrom":{"sessionId":"a"},`},
+		{pi, `{"type":"session","parentSession":"a"}` + "\n"},
+		{codex, `{"type":"session_meta","payload":{"forked_from_id":"a"}}` + "\n"},
+	} {
+		parent := fmt.Sprintf(c.call, "", 1)
+		fork := fmt.Sprintf(c.call, c.mark, 1) + fmt.Sprintf(c.call, "", 2)
+		// The last two are unrelated sessions that happen to share an id.
+		for _, files := range [][]string{{parent, fork}, {fork, parent}, {fork}, {parent, parent}} {
+			if got := runFiles(t, files...).Calls; got != 2 {
+				t.Errorf("got %d calls, want 2, in %q", got, files)
+			}
+		}
+	}
+}
+
+func TestNamesWhatIsNoTranscript(t *testing.T) {
+	totals := runFiles(t, `{"type":"tool.execution_start"}`, "plain text", `{"type":"last-prompt","sessionId":"a"}`, "")
+	if totals.Files != 1 || len(totals.Unread) != 2 {
+		t.Errorf("got %+v, want 1 transcript and 2 other files", totals)
 	}
 }
 

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"hash/maphash"
 	"path"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 type session struct {
 	source    *Source
 	dir, root string
+	forked    bool
 	made      map[string]bool // the ids of calls that a later record may repeat
 }
 
@@ -23,6 +25,8 @@ func (s *session) place(r *record, rootOf func(dir string) string) bool {
 			s.root = rootOf(s.dir)
 		}
 	}
+	s.forked = s.forked || r.starts && r.forked
+	r.forked = r.forked || s.forked
 	if r.Tool == "" || r.repeats && s.made[r.id] {
 		return false
 	}
@@ -39,4 +43,26 @@ func (s *session) place(r *record, rootOf func(dir string) string) bool {
 	}
 	r.Root, r.Dir = s.root, shell.Join(s.dir, r.Dir)
 	return true
+}
+
+// history tells the calls that a fork copied from those that it made. It holds,
+// for each recent call, whether it was first met in a fork.
+type history map[uint64]bool
+
+var historySeed = maphash.MakeSeed()
+
+// isCopy notes a call, and reports whether a parent or a fork has had it too.
+func (h history) isCopy(r *record) bool {
+	if r.id == "" {
+		return false
+	}
+	key := maphash.Comparable(historySeed, [...]string{r.id, r.Tool, r.Input})
+	if inFork, met := h[key]; met {
+		return inFork || r.forked
+	}
+	if len(h) == 1<<18 {
+		clear(h)
+	}
+	h[key] = r.forked
+	return false
 }

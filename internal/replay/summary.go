@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perimeter/perimeter/internal/engine/journal"
 	"github.com/perimeter/perimeter/internal/engine/rules"
 	"github.com/perimeter/perimeter/internal/term"
 )
@@ -73,7 +74,7 @@ func (s *Summary) add(call *Judged) {
 	if tally.byCall[shown] == nil && len(tally.Examples) < s.mostExamples {
 		example := &Example{Call: shown, Where: call.Where(), Dir: strings.Clone(call.Dir), RestsOn: o.RestsOn}
 		if o.Failure != nil {
-			example.Failure = o.Failure.Error()
+			example.Failure = journal.Mask(o.Failure.Error())
 		}
 		tally.byCall[shown], tally.Examples = example, append(tally.Examples, example)
 	}
