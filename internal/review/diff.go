@@ -12,6 +12,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/perimeter/perimeter/internal/engine/journal"
 	"github.com/perimeter/perimeter/internal/engine/rules"
 	"github.com/perimeter/perimeter/internal/policy"
 )
@@ -188,7 +189,7 @@ func flippedExamples(before, after *policy.File, old, current *rules.Profile) (f
 			}
 			seen[example.String()] = true
 			if was, is := verdict(before, old, example), verdict(after, current, example); was.Action != is.Action {
-				flips = append(flips, NewFlip(old.Name, example.String(), was, is))
+				flips = append(flips, NewFlip(old.Name, journal.Mask(example.String()), was, is))
 			}
 		}
 	}

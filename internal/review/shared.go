@@ -11,6 +11,7 @@ import (
 
 	"github.com/perimeter/perimeter/internal/engine"
 	"github.com/perimeter/perimeter/internal/engine/harness"
+	"github.com/perimeter/perimeter/internal/engine/journal"
 	"github.com/perimeter/perimeter/internal/engine/shell"
 	"github.com/perimeter/perimeter/internal/policy"
 )
@@ -44,7 +45,7 @@ func compareShared(before, after *policy.File) (changes []Change) {
 		add(Looser, d.how+" entry in the tool table", d.name)
 	}
 	for _, d := range differences(signals(old), signals(current)) {
-		add(Looser, d.how+" signal command", d.name)
+		add(Looser, d.how+" signal command", journal.Mask(d.name))
 	}
 	for _, d := range differences(tracked(before), tracked(after)) {
 		if d.how == added {

@@ -65,11 +65,11 @@ func Append(home string, e Entry) error {
 	if e.Time.IsZero() {
 		e.Time = time.Now().UTC()
 	}
-	// A rule's message often speaks of secrets, which would wake the masks, but
-	// it can quote one only from the input.
 	masked := Mask(clip(e.Input, 4*maxText))
-	if masked != e.Input || e.Action == Failure {
+	if e.Action == Failure {
 		e.Message = Mask(clip(e.Message, 4*maxText))
+	} else if masked != e.Input {
+		e.Message = "" // it may quote the call unquoted and expanded, where no mask fits
 	}
 	e.Input = masked
 	for _, text := range [...]*string{&e.Input, &e.Message, &e.Tool, &e.Dir, &e.Session} {

@@ -117,7 +117,7 @@ func TestCredentialsStayOutOfEveryField(t *testing.T) {
 	mustAppend(t, home, Entry{Action: "deny", Input: command, Message: "[r] Do not run " + command})
 	mustAppend(t, home, Entry{Action: "deny", Input: strings.Repeat("ls;", 2*maxText) + command, Message: command})
 	mustAppend(t, home, Entry{Action: Failure, Message: "cannot parse " + command})
-	if text, _ := os.ReadFile(Path(home)); strings.Contains(string(text), "hunter2") || strings.Count(string(text), Masked) != 4 {
+	if text, _ := os.ReadFile(Path(home)); strings.Contains(string(text), "hunter2") || strings.Count(string(text), Masked) != 2 {
 		t.Errorf("the log has %s", text)
 	}
 }
