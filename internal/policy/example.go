@@ -41,12 +41,12 @@ type examplesDraft struct {
 	deny, allow []Example
 }
 
-var examplesForm = object("examples", func(d *examplesDraft) []key {
+var examplesForm = orBlank(object("examples", func(d *examplesDraft) []key {
 	return []key{
-		examplesOf(true).key("deny", &d.deny, "Calls that the rule must match."),
-		examplesOf(false).key("allow", &d.allow, "Calls that the rule must let through."),
+		orBlank(examplesOf(true)).key("deny", &d.deny, "Calls that the rule must match."),
+		orBlank(examplesOf(false)).key("allow", &d.allow, "Calls that the rule must let through."),
 	}
-})
+}))
 
 var exampleForm = textOr(
 	convert(text, func(command string) Example { return Example{Command: command} }),
@@ -120,7 +120,7 @@ func (f *File) CheckExamples() error {
 	var failed Diagnostics
 	for _, rule := range f.Rules {
 		for i := range rule.Examples {
-			if d := f.CheckExample(rule, &rule.Examples[i]); d != nil {
+			if d := f.CheckExample(rule, &rule.Examples[i]); d != nil && len(failed) < maxReported {
 				failed = append(failed, *d)
 			}
 		}

@@ -100,6 +100,17 @@ func orNull[T any](f form[T]) form[T] {
 	}}
 }
 
+// orBlank may be left without a value, as when its last item is commented out.
+// It is for keys whose absence loosens nothing.
+func orBlank[T any](f form[T]) form[T] {
+	return form[T]{orNull(f).schema, func(l *loader, n *node) (none T) {
+		if n.kind == null {
+			return none
+		}
+		return f.read(l, n)
+	}}
+}
+
 // textOr is the first form for text and the second for a mapping.
 func textOr[T any](short, long form[T]) form[T] {
 	return form[T]{schema{"anyOf": []schema{short.schema, long.schema}}, func(l *loader, n *node) T {

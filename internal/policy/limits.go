@@ -1,6 +1,10 @@
 package policy
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/perimeter/perimeter/internal/engine/rules"
+)
 
 // The limits on a policy with all the files that it uses. Together they bound
 // the time and memory of a load.
@@ -13,6 +17,48 @@ const (
 	maxExpandedSize = 16 << 20
 	nodeCost        = 64
 )
+
+// The limits on what a loaded policy holds, which bound generate, test and diff.
+const (
+	maxProfiles = 100
+	maxRules    = 12_000
+	maxListed   = 50_000 // rules, counted once for each profile
+	maxExamples = 30_000
+	// MaxTrials bounds the examples, each counted once for every pattern that it is tried on.
+	MaxTrials = 20_000_000
+)
+
+// checkCounts reports the profile or rule with which a policy passes a limit.
+func (l *loader) checkCounts(d *document, file *File) {
+	within := func(at *node, count, limit int, what string) bool {
+		if count > limit {
+			l.report(at, "use globs in place of long lists, or split the policy", "a policy has at most %d %s", limit, what)
+		}
+		return count <= limit
+	}
+	var listed, examples, trials int
+	for i, profile := range file.Compiled.Rules.Profiles {
+		listed += len(profile.Rules)
+		if at := d.profiles[i].name; !within(at, i+1, maxProfiles, "profiles") || !within(at, listed, maxListed, "rules in all its profiles together") {
+			return
+		}
+	}
+	for i, rule := range file.Rules {
+		examples, trials = examples+len(rule.Examples), trials+len(rule.Examples)*Patterns(rule.Rule)
+		if at := d.rules[i].name; !within(at, i+1, maxRules, "rules") || !within(at, examples, maxExamples, "examples") ||
+			!within(at, trials, MaxTrials, "pairs of an example and a pattern of its rule") {
+			return
+		}
+	}
+}
+
+// Patterns counts what a call may be compared with under some rules.
+func Patterns(all ...*rules.Rule) (n int) {
+	for _, r := range all {
+		n += 1 + len(r.Run) + len(r.Read) + len(r.Write) + len(r.Push) + len(r.Except)
+	}
+	return n
+}
 
 // The limits on one pattern, which is matched by trying each of its choices.
 const (

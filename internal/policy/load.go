@@ -136,6 +136,7 @@ func (l *loader) link(d *document) *File {
 		}
 		compiled.Tools = append(compiled.Tools, t.value)
 	}
+	l.checkCounts(d, file)
 	return file
 }
 

@@ -120,6 +120,24 @@ func TestSamePlaceHoweverItIsSaved(t *testing.T) {
 	}
 }
 
+func TestPatternsThatLookLikeSlips(t *testing.T) {
+	const head = "version: 1\nprofiles: {w: {rules: r}}\nrules:\n  r:\n    "
+	for _, meant := range []string{
+		"run:\n    - su - root", `run: git commit -m "a, b"`, `read: 'a\[1\]'`, "push: refs/heads/origin/x",
+		"run: sudo\n    except:\n    examples:\n      deny:\n",
+	} {
+		parse(t, head+meant)
+	}
+	for slip, problem := range map[string]string{
+		"read: '!.env.example'": "cannot be negated", `read: secrets\key`: "Windows path", `read: .*\.pem`: "regular expression",
+		"push: origin/main": "not a branch", "push: main|master": "not a branch",
+	} {
+		if d := firstMistake(t, head+slip); !strings.Contains(d.Message, problem) {
+			t.Errorf("%s: got %q, want %q", slip, d.Message, problem)
+		}
+	}
+}
+
 func TestOtherEncoding(t *testing.T) {
 	d := firstMistake(t, "version: 1\n# caf\xe9\n")
 	want(t, "mistake", d.String()+" "+d.Suggestion, "perimeter.yaml:2:6 save the file as UTF-8")
@@ -206,6 +224,10 @@ func TestLimits(t *testing.T) {
 		"brackets":   {"[" + strings.Repeat("[[[[[[]]]]]],", 1<<16) + "]", "values"},
 		"choices":    {chain(1, "rules:", "  THIS: {run: 'x "+strings.Repeat("{,a}", 40)+"'}"), "choices"},
 		"feeders":    {chain(1, "rules:", "  THIS: {run: 'x "+strings.Repeat("$(x ", 99)+strings.Repeat(")", 99)+"'}"), "$( )"},
+		"rules":      {chain(12_001, "rules:", "  THIS: {run: a}"), "at most 12000 rules"},
+		"profiles":   {strings.Replace(chain(100, "", "  THIS: {rules: []}"), "{w: {rules: []}}", "\n  w: {rules: []}", 1), "at most 100 profiles"},
+		"examples":   {chain(30_001, "rules:\n r:\n  run: a\n  examples:\n   deny:", "   - a"), "at most 30000 examples"},
+		"trials":     {chain(5000, "rules:\n r:\n  run: &all", "  - THIS") + "  examples: {deny: *all}", "pairs of an example"},
 		"size":       {strings.Repeat("# comment\n", 1<<19), "larger than 4 MiB"},
 	} {
 		if d := firstMistake(t, c.text); !strings.Contains(d.Message, c.problem) {

@@ -99,6 +99,7 @@ func (l *loader) resolve(src *source, y *yaml.Node) *node {
 	switch {
 	case y.Kind == yaml.SequenceNode:
 		n.kind = list
+		l.checkIndentation(n, y)
 	case y.Kind == yaml.MappingNode:
 		n.kind, n.pairs, n.items = mapping, l.pairUp(n.items), nil
 	case y.Tag == "!!null":
@@ -111,6 +112,16 @@ func (l *loader) resolve(src *source, y *yaml.Node) *node {
 		l.anchors[y] = n
 	}
 	return n
+}
+
+// checkIndentation reports an item that YAML took for the rest of the one above.
+func (l *loader) checkIndentation(list *node, y *yaml.Node) {
+	for i, item := range list.items {
+		plain := y.Content[i].Kind == yaml.ScalarNode && y.Content[i].Style == 0 && y.Style == 0
+		if plain && strings.Contains(item.text, " - ") && !strings.Contains(item.source.line(item.line), item.text) {
+			l.report(item, "give all items of a list the same indentation", "%q looks like two items that YAML joined", item.text)
+		}
+	}
 }
 
 // pairUp makes a mapping's pairs of its keys and values in turn. Its own keys

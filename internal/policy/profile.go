@@ -105,7 +105,9 @@ func (l *loader) linkProfiles(d *document) (profiles []rules.Profile) {
 				profile.Rules = append(profile.Rules, &drafts[name].Rule)
 			}
 		}
-		profiles = append(profiles, profile)
+		if profiles = append(profiles, profile); len(profiles) > maxProfiles {
+			break // checkCounts reports it
+		}
 	}
 
 	byName, names := index(d.profiles)

@@ -71,7 +71,7 @@ var ruleKeys = object("a rule", func(r *ruleDraft) []key {
 		branchesForm.key("push", &r.Push, "Branches that may not be pushed to."),
 		toolMatchForm.key("tool", &r.Tool, "Tools, by name or class."),
 		globsForm.key("unparsable", &r.Unparsable, "Words that text which is not valid shell may not hold."),
-		locatedList.key("except", &r.except, "Commands, files or branches that the rule lets through."),
+		exceptForm.key("except", &r.except, "Commands, files or branches that the rule lets through."),
 		positionsForm.key("as", &r.As, "Match a command only where it stands in one of these positions."),
 		patternsForm.key("after", &r.After, "Setup steps that do not make a command bundled."),
 		pathsForm.key("in", &r.In, "Match a command only if it works in one of these directories."),
@@ -87,12 +87,12 @@ var ruleKeys = object("a rule", func(r *ruleDraft) []key {
 })
 
 var (
-	locatedList = listOf(located)
-	scopeName   = orNull(scopeRef)
-	escapeForm  = orNull(checked(checkVariable))
-	codeForm    = checked(checkName)
-	actionForm  = oneOf("action", rules.Deny, rules.Ask, rules.Log)
-	globsForm   = listOf(checked(checkGlob))
+	exceptForm = orBlank(listOf(located))
+	scopeName  = orNull(scopeRef)
+	escapeForm = orNull(checked(checkVariable))
+	codeForm   = checked(checkName)
+	actionForm = oneOf("action", rules.Deny, rules.Ask, rules.Log)
+	globsForm  = listOf(checked(checkGlob))
 
 	patternsForm = listOf(parsed(parsePattern))
 
@@ -167,7 +167,7 @@ func parsePattern(text string) (rules.Pattern, error) {
 }
 
 func parseBranch(glob string) (string, error) {
-	if strings.ContainsAny(glob, " :~") {
+	if strings.ContainsAny(glob, " :~|") || strings.HasPrefix(glob, "^") || strings.HasPrefix(glob, "origin/") {
 		return "", advise("write only the branch, such as main or release/*", "%q is not a branch, so it can never match", glob)
 	}
 	return strings.TrimPrefix(glob, "refs/heads/"), checkGlob(glob)

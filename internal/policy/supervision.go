@@ -140,7 +140,7 @@ var countForm = form[string]{text.schema, func(l *loader, n *node) string {
 }}
 
 var toolNameForm = checked(func(name string) error {
-	if ok, _ := regexp.MatchString(`^[\w-]{1,64}$`, name); !ok {
+	if len(name) > 64 || checkVariable("_"+strings.ReplaceAll(name, "-", "_")) != nil {
 		return advise("use up to 64 ASCII letters, digits, _ and -", "a model cannot call %q", name)
 	}
 	return nil

@@ -66,14 +66,12 @@ func checkTyping(pattern string) error {
 			return advise("type the pattern again with plain spaces", "%q holds the invisible character %U", pattern, r)
 		}
 	}
-	for i, word := range strings.Fields(pattern) {
+	for word := range strings.FieldsSeq(pattern) {
 		switch {
 		case strings.HasPrefix(word, "–"), strings.HasPrefix(word, "—"):
 			return advise("write an option with - or --", "%q holds a typographic dash", pattern)
-		case strings.HasSuffix(word, ","), strings.ContainsAny(word, "，、"):
+		case strings.HasSuffix(word, ",") && !strings.ContainsAny(pattern, `"'`), strings.ContainsAny(word, "，、"):
 			return advise("write a list as [one, two]", "%q is one pattern with a comma in it", pattern)
-		case word == "-" && i > 0 && !strings.HasSuffix(pattern, " -"):
-			return advise("give all items of a list the same indentation", "%q looks like two items that YAML joined", pattern)
 		}
 	}
 	return nil
@@ -85,6 +83,12 @@ func checkGlob(glob string) error {
 	}
 	if !doublestar.ValidatePattern(glob) {
 		return advise(`close each [ and {, or put \ before it`, "%q is not a valid glob, so it can never match", glob)
+	}
+	if strings.HasPrefix(glob, "!") {
+		return advise("list it under 'except', without the !", "%q can never match: a pattern cannot be negated", glob)
+	}
+	if _, after, _ := strings.Cut(glob, `\`); after != "" && (after[0] == '.' || syntax.ValidName("_"+after[:1])) {
+		return advise("write a glob, with / between folders", "%q looks like a regular expression or a Windows path", glob)
 	}
 	return checkTyping(glob)
 }

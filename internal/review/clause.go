@@ -1,7 +1,6 @@
 package review
 
 import (
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -62,18 +61,6 @@ func clausesOf(r *rules.Rule, guardsPolicy bool) (clauses []clause) {
 }
 
 func onHarness(harness, tool string) string { return path.Join(harness, tool) }
-
-// sameClauses reports whether two rules spell the same clauses, in any order.
-func sameClauses(a, b *rule) bool {
-	set := func(clauses []clause) map[clause]bool {
-		all := map[clause]bool{}
-		for _, c := range clauses {
-			all[c] = true
-		}
-		return all
-	}
-	return maps.Equal(set(a.clauses), set(b.clauses))
-}
 
 // stem returns literal text that starts the stem of every clause that c covers.
 func (c clause) stem() string {

@@ -9,6 +9,7 @@ package review
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -64,7 +65,10 @@ func NewFlip(profile, call string, before, after rules.Verdict) Flip {
 type Report struct {
 	Changes  []Change  `json:"changes"`
 	Examples []Flip    `json:"examples"`
+	Untried  int       `json:"untried,omitempty"` // examples that a very large policy left no time for
 	Replayed *Replayed `json:"replayed,omitempty"`
+
+	trials int
 }
 
 // Replayed is what two policies make of past calls.
@@ -120,7 +124,7 @@ func Compare(before, after *policy.File) *Report {
 		}
 		changes := sortChanges(compareProfiles(newSide(before, old), newSide(after, current)))
 		if r.Changes = append(r.Changes, changes...); len(shared)+len(changes) > 0 {
-			r.Examples = append(r.Examples, flippedExamples(before, after, old, current)...)
+			r.tryExamples(before, after, old, current, changes)
 		}
 	}
 	for _, added := range after.Compiled.Rules.Profiles {
@@ -160,7 +164,7 @@ func compareProfiles(before, after *side) (changes []Change) {
 			}
 			continue
 		}
-		if !explained[old.Name] && !sameClauses(old, current) {
+		if !explained[old.Name] && !maps.Equal(old.spelled, current.spelled) {
 			add(Neutral, old.Name, "is written differently, to the same effect", "")
 		}
 		if old.Reason() != current.Reason() {
@@ -178,22 +182,34 @@ func compareProfiles(before, after *side) (changes []Change) {
 	return changes
 }
 
-// flippedExamples judges the old policy's examples under both profiles.
-func flippedExamples(before, after *policy.File, old, current *rules.Profile) (flips []Flip) {
-	seen := map[string]bool{}
-	for _, rule := range before.Rules {
-		for i := range rule.Examples {
-			example := &rule.Examples[i]
-			if seen[example.String()] {
+// tryExamples judges the old policy's examples under both profiles. Those of
+// the rules that changed come first, in case there are too many.
+func (r *Report) tryExamples(before, after *policy.File, old, current *rules.Profile, changes []Change) {
+	const perCall = 500 // reading a call costs about as much as that many patterns
+	cost := 2*perCall + policy.Patterns(old.Rules...) + policy.Patterns(current.Rules...)
+	touched, seen := map[string]bool{}, map[string]bool{}
+	for _, c := range changes {
+		touched[c.Rule] = true
+	}
+	for _, first := range []bool{true, false} {
+		for _, rule := range before.Rules {
+			if touched[rule.Name] != first {
 				continue
 			}
-			seen[example.String()] = true
-			if was, is := verdict(before, old, example), verdict(after, current, example); was.Action != is.Action {
-				flips = append(flips, NewFlip(old.Name, journal.Mask(example.String()), was, is))
+			for _, example := range rule.Examples {
+				call := example.String()
+				if seen[call] {
+					continue
+				}
+				seen[call] = true
+				if r.trials += cost; r.trials > policy.MaxTrials {
+					r.Untried++
+				} else if was, is := verdict(before, old, &example), verdict(after, current, &example); was.Action != is.Action {
+					r.Examples = append(r.Examples, NewFlip(old.Name, journal.Mask(call), was, is))
+				}
 			}
 		}
 	}
-	return flips
 }
 
 func verdict(file *policy.File, profile *rules.Profile, example *policy.Example) rules.Verdict {

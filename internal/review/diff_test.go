@@ -60,21 +60,48 @@ func TestCompare(t *testing.T) {
 		{"profiles:\n", "profiles:\n  open: {rules: []}\n", "looser the default profile worker becomes open; neutral the profile is new"},
 		{"agents", "helpers", "neutral agents left the profile; other rules match all that it did; neutral helpers joined the profile; it matches nothing new"},
 	} {
-		before, err := policy.Parse("old.yaml", []byte(base))
-		if err != nil {
-			t.Fatal(err)
-		}
-		after, err := policy.Parse("new.yaml", []byte(strings.ReplaceAll(base, c.old, c.new)))
-		if err != nil {
-			t.Fatal(err)
-		}
 		var got []string
-		for _, change := range Compare(before, after).Changes {
+		for _, change := range compareTexts(t, base, strings.ReplaceAll(base, c.old, c.new)).Changes {
 			got = append(got, strings.Join(strings.Fields(fmt.Sprint(change.Direction, " ", change.Rule, " ", change.What, " ", change.Subject)), " "))
 		}
 		if strings.Join(got, "; ") != c.want {
 			t.Errorf("%q to %q:\n got %q\nwant %q", c.old, c.new, got, c.want)
 		}
+	}
+}
+
+func compareTexts(t *testing.T, old, current string) *Report {
+	t.Helper()
+	before, err := policy.Parse("old.yaml", []byte(old))
+	if err != nil {
+		t.Fatal(err)
+	}
+	after, err := policy.Parse("new.yaml", []byte(current))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Compare(before, after)
+}
+
+func TestOrderOfTools(t *testing.T) {
+	for other, looser := range map[string]bool{"ac": false, "a*": true, "pi/ab": true} {
+		first, second := "\n  ab: read", "\n  "+other+": mcp"
+		if got := compareTexts(t, base+"tools:"+first+second, base+"tools:"+second+first); got.Looser() != looser {
+			t.Errorf("ab swapped with %s: %+v", other, got)
+		}
+	}
+}
+
+func TestChangedRulesExamplesComeFirst(t *testing.T) {
+	var commands strings.Builder
+	for i := range 3000 {
+		fmt.Fprintf(&commands, "p%d, ", i)
+	}
+	old := `{version: 1, profiles: {w: {rules: [many, one]}}, rules: {many: {run: [` + commands.String() + `], examples: {deny: [` +
+		commands.String() + `]}}, one: {run: sudo, examples: {deny: TOKEN=hunter2 sudo x}}}}`
+	got := compareTexts(t, old, strings.Replace(old, "run: sudo", "run: doas", 1))
+	if got.Untried == 0 || len(got.Examples) != 1 || got.Examples[0].Call != "TOKEN=*** sudo x" {
+		t.Errorf("got %+v", got)
 	}
 }
 

@@ -67,7 +67,7 @@ func (s *side) matchAll(r *rule, c clause) *rule {
 	serves := func(other *rule) bool {
 		return (other.Action >= r.Action || c.kind == removal) && len(narrowings(r, other, c.kind)) == 0
 	}
-	if namesake := s.byName[r.Name]; s.clauses.has(namesake, c) && serves(namesake) {
+	if namesake := s.byName[r.Name]; s.covers(namesake, c) && serves(namesake) {
 		return namesake
 	}
 	return s.first(c, serves)
@@ -106,7 +106,7 @@ func (s *side) explain(r *rule, lost []clause) (found []gap) {
 	explained, said := map[clauseKind]bool{}, map[gap]bool{}
 	for _, c := range lost {
 		switch {
-		case s.clauses.has(namesake, c):
+		case s.covers(namesake, c):
 		case c.kind == removal:
 			found = append(found, gap{r.Name, "no longer removes the tool", "now removes the tool", c.text})
 		default:

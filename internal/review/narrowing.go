@@ -44,12 +44,13 @@ func findNarrowings(wide, narrow *rule, kind clauseKind) (found []gap) {
 		return found
 	}
 
-	excepted := index{}
+	excepted, spelled := index{}, map[string]bool{}
 	for _, except := range wide.Except {
 		excepted.add(clause{kind, except.Text}, wide)
+		spelled[except.Text] = true
 	}
 	for _, except := range narrow.Except {
-		if !excepted.has(wide, clause{kind, except.Text}) {
+		if !spelled[except.Text] && !excepted.has(wide, clause{kind, except.Text}) {
 			add("new exception", "lost the exception", except.Text)
 		}
 	}

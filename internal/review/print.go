@@ -13,7 +13,11 @@ func (r *Report) summary() string {
 	if len(r.Changes) == 0 {
 		return "No change in meaning."
 	}
-	return fmt.Sprintf("%d looser, %d tighter, %d neutral.", r.Count(Looser), r.Count(Tighter), r.Count(Neutral))
+	counts := fmt.Sprintf("%d looser, %d tighter, %d neutral.", r.Count(Looser), r.Count(Tighter), r.Count(Neutral))
+	if r.Untried > 0 {
+		counts += fmt.Sprintf(" Too many to try: %s.", term.Count(r.Untried, "example"))
+	}
+	return counts
 }
 
 // flipList is a list of flips under its heading.

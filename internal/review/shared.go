@@ -41,8 +41,12 @@ func compareShared(before, after *policy.File) (changes []Change) {
 	for _, d := range differences(programs(old), programs(current)) {
 		add(Looser, d.how+" entry in the program table", d.name)
 	}
-	for _, d := range differences(tools(old), tools(current)) {
+	edits := differences(tools(old), tools(current))
+	for _, d := range edits {
 		add(Looser, d.how+" entry in the tool table", d.name)
+	}
+	if len(edits) == 0 && mayHide(old.Tools) && !reflect.DeepEqual(old.Tools, current.Tools) {
+		add(Looser, "changed order of the tool table", "")
 	}
 	for _, d := range differences(signals(old), signals(current)) {
 		add(Looser, d.how+" signal command", journal.Mask(d.name))
@@ -113,18 +117,25 @@ func programs(p *engine.Policy) map[string]shell.Program {
 	return entries
 }
 
-// tools gives each name its entry, after the earlier ones that may hide it.
-func tools(p *engine.Policy) map[string][]harness.Tool {
-	entries := map[string][]harness.Tool{}
-	for i, tool := range p.Tools {
-		name := onHarness(tool.Harness, tool.Name)
-		for _, earlier := range p.Tools[:i+1] {
-			if earlier.Name == tool.Name || strings.ContainsAny(earlier.Name+tool.Name, special+" ") {
-				entries[name] = append(entries[name], earlier)
-			}
-		}
+func tools(p *engine.Policy) map[string]harness.Tool {
+	entries := map[string]harness.Tool{}
+	for _, tool := range p.Tools {
+		entries[onHarness(tool.Harness, tool.Name)] = tool
 	}
 	return entries
+}
+
+// mayHide reports whether the order of a tool table counts: the first entry
+// that matches a tool is the one in use.
+func mayHide(table []harness.Tool) bool {
+	seen := map[string]bool{}
+	for _, tool := range table {
+		if seen[tool.Name] || strings.ContainsAny(tool.Name, special+" ") {
+			return true
+		}
+		seen[tool.Name] = true
+	}
+	return false
 }
 
 func signals(p *engine.Policy) map[string]int {

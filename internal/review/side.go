@@ -20,6 +20,7 @@ type rule struct {
 	*rules.Rule
 	index   int
 	clauses []clause
+	spelled map[clause]bool // the same, as a set
 	// narrower keeps what [narrowings] found, which each clause asks again.
 	narrower map[comparison][]gap
 }
@@ -36,9 +37,10 @@ func newSide(file *policy.File, profile *rules.Profile) *side {
 	}
 	s := &side{profile: profile, byName: map[string]*rule{}, clauses: index{}}
 	for i, compiled := range profile.Rules {
-		r := &rule{compiled, i, clausesOf(compiled, guardsPolicy[compiled.Name]), map[comparison][]gap{}}
+		r := &rule{compiled, i, clausesOf(compiled, guardsPolicy[compiled.Name]), map[clause]bool{}, map[comparison][]gap{}}
 		s.rules, s.byName[r.Name] = append(s.rules, r), r
 		for _, c := range r.clauses {
+			r.spelled[c] = true
 			s.clauses.add(c, r)
 		}
 	}
@@ -53,6 +55,11 @@ func (s *side) first(c clause, serves func(*rule) bool) (found *rule) {
 		}
 	}
 	return found
+}
+
+// covers reports whether r, which may be nil, has a clause that covers c.
+func (s *side) covers(r *rule, c clause) bool {
+	return r != nil && (r.spelled[c] || s.clauses.has(r, c))
 }
 
 // index holds clauses by their stems, which spares comparing each with each.
@@ -81,7 +88,7 @@ func (x index) covering(c clause) iter.Seq[*rule] {
 	}
 }
 
-// has reports whether r, which may be nil, owns a clause that covers c.
+// has reports whether r owns a clause that covers c.
 func (x index) has(r *rule, c clause) bool {
 	for owner := range x.covering(c) {
 		if owner == r {
