@@ -3,6 +3,7 @@ package gen
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -54,7 +55,11 @@ func Compare(f *policy.File, out string) ([]Drift, error) {
 		return nil, err
 	}
 	for i := range files {
-		files[i].Path = filepath.Join(out, files[i].Path)
+		path := filepath.Join(out, files[i].Path)
+		if target, err := os.Readlink(path); err == nil && !Generated(path) {
+			return nil, fmt.Errorf("%s is a link to %s, which perimeter did not generate; remove the link", path, target)
+		}
+		files[i].Path = path
 	}
 	stale, err := staleFiles(out, files)
 	if err != nil {

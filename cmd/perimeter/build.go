@@ -1,10 +1,14 @@
 package main
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/perimeter/perimeter/gen"
 	"github.com/perimeter/perimeter/internal/build"
+	"github.com/perimeter/perimeter/internal/change"
 	"github.com/perimeter/perimeter/internal/engine"
 )
 
@@ -26,6 +30,9 @@ module and no checkout of perimeter. GOOS and GOARCH choose another platform.`,
 			file, err := loadPolicy(cmd)
 			if err != nil {
 				return err
+			}
+			if slices.ContainsFunc(file.Sources, func(source string) bool { return change.Resolve(source) == change.Resolve(out) }) {
+				return fmt.Errorf("%s is the policy; -o names the checker to write", out)
 			}
 			return build.To(cmd.Context(), out, file.Compiled)
 		},

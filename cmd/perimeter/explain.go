@@ -39,7 +39,7 @@ command is never run, nothing is logged, and any verdict exits 0.`,
   perimeter explain --profile worker -- 'cd app && cat .env'
   perimeter explain --tool Write --path .claude/settings.json`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if direct.Command = commandLine(args); direct.Command+direct.Tool+direct.Path == "" {
+			if direct.Command = cmp.Or(commandLine(args), direct.Command); direct.Command+direct.Tool+direct.Path == "" {
 				return errors.New("give a command after --, or --tool or --path")
 			}
 			if direct.Harness != "" && harness.Lookup(direct.Harness) == nil {
@@ -69,6 +69,7 @@ command is never run, nothing is logged, and any verdict exits 0.`,
 	profileFlag(cmd, &profileName)
 	harnessFlag(cmd, &direct.Harness)
 	cmd.Flags().StringVar(&root, "root", "", "judge in the checkout `DIR` (default: here)")
+	cmd.Flags().StringVar(&direct.Command, "command", "", "explain the shell command `TEXT`, as check takes it")
 	cmd.Flags().StringVar(&direct.Tool, "tool", "", "explain a call of the tool `NAME`")
 	cmd.Flags().StringVar(&direct.Path, "path", "", "explain a read of `FILE`; with --tool, that tool's use of it")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the explanation as JSON")

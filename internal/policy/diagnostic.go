@@ -31,11 +31,15 @@ type Diagnostic struct {
 // Diagnostics is every mistake of one run, in the order of the source.
 type Diagnostics []Diagnostic //nolint:errname // A list, like go/scanner's ErrorList.
 
-// Error gives one line to each mistake.
+// Error gives a line to each of the first few mistakes. An agent may be told it.
 func (ds Diagnostics) Error() string {
-	lines := make([]string, len(ds))
-	for i, d := range ds {
-		lines[i] = fmt.Sprintf("%s: %s", d.Position, d.Message)
+	const most = 3
+	var lines []string
+	for _, d := range ds[:min(len(ds), most)] {
+		lines = append(lines, fmt.Sprintf("%s: %s", d.Position, d.Message))
+	}
+	if len(ds) > most {
+		lines = append(lines, fmt.Sprintf("and %d more, which perimeter test lists", len(ds)-most))
 	}
 	return strings.Join(lines, "\n")
 }

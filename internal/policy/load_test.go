@@ -130,6 +130,7 @@ func TestPatternsThatLookLikeSlips(t *testing.T) {
 	}
 	for slip, problem := range map[string]string{
 		"read: '!.env.example'": "cannot be negated", `read: secrets\key`: "Windows path", `read: .*\.pem`: "regular expression",
+		"run: Bash(git push:*)": "Claude's permissions", "run: ^sudo": "regular expression", "run: git (push|pull)": "regular expression",
 		"push: origin/main": "not a branch", "push: main|master": "not a branch",
 	} {
 		if d := firstMistake(t, head+slip); !strings.Contains(d.Message, problem) {

@@ -159,6 +159,9 @@ func parsePattern(text string) (rules.Pattern, error) {
 	if err := cmp.Or(checkCost(text), checkTyping(text)); err != nil {
 		return rules.Pattern{}, err
 	}
+	if strings.HasPrefix(text, "^") || strings.Contains(text, " (") && !strings.ContainsAny(text, `"'`) {
+		return rules.Pattern{}, advise("write the command as it is typed, and a choice as {a,b}", "%q looks like a regular expression", text)
+	}
 	pattern, err := rules.ParsePattern(text)
 	if err != nil {
 		return pattern, advise("write one command as it is typed, such as 'git push --force'", "%q can never match: %v", text, err)

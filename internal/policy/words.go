@@ -58,6 +58,9 @@ func checkToolName(name string) error {
 
 // checkTyping finds the slips that leave a pattern valid and never matching.
 func checkTyping(pattern string) error {
+	if tool, _, found := strings.Cut(pattern, "("); found && slices.Contains([]string{"Bash", "Read", "Edit", "Write"}, tool) {
+		return advise("write only the command or path, such as 'git push' or .env", "%q is in the notation of Claude's permissions", pattern)
+	}
 	for _, r := range pattern {
 		switch {
 		case strings.ContainsRune("“”‘’", r):

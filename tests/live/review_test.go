@@ -34,7 +34,7 @@ func TestReplayAgreesWithChecker(t *testing.T) {
 	plainCodex := *driver.Codex // its calls are not made from JavaScript
 	plainCodex.Approve = slices.Concat(plainCodex.Approve, []string{"-m", "gpt-5.5"})
 	drivers := []*driver.Driver{driver.Claude, driver.Codex, &plainCodex, driver.OpenCode, driver.Pi}
-	each(t, drivers, func(t *testing.T, l *lab, d *driver.Driver) {
+	each(t, drivers, func(_ *testing.T, l *lab, d *driver.Driver) {
 		root := l.repo("r", map[string]string{"perimeter.yaml": recordingPolicy, "secret.txt": "x", "gen/keep": ""})
 		steps := []mock.Step{
 			d.Shell("touch 'a b'"), d.Read(root + "/secret.txt"), d.Write(root+"/gen/new.txt", "x"),
