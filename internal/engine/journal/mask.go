@@ -43,6 +43,7 @@ var secrets = [...]secret{
 	{hints: "://", marks: "@", pattern: `(://[^\s/:]*:)(?:[^\s/]+|\d*[^\s\d/"'$][^\s"']*)(@)`},
 	{hints: "://", marks: "@", pattern: `(://)(?:[^\s/:@]{16,}|[^\s/:@]{8,}\d[^\s/:@]*)(@)`},
 	{hints: "hooks.slack /webhooks/", pattern: `(hooks\.slack\.com/\w+/|/api/webhooks/)[\w/-]+`},
+	{hints: "telegram", pattern: `(api\.telegram\.org/bot)[\w:-]+`},
 	{hints: nameHints, marks: "? &", pattern: `(?i)([?&][\w-]*(?:` + secretName + `|key)=)[^\s&"'#]+`},
 
 	// After a telling name: in a header, in data or code, in a variable or an option.
@@ -59,6 +60,8 @@ var secrets = [...]secret{
 	// Where one program takes it.
 	{hints: "curl", marks: "-", pattern: `(\bcurl\b` + sameStep + `\s(?:-[a-zA-Z]*[uU] *|--(?:proxy-)?user[ =]))` + word},
 	{hints: "curl", marks: "-b --cookie", pattern: `(\bcurl\b` + sameStep + `\s(?:-b|--cookie) +)` + word},
+	{hints: "http xh", marks: "-a", pattern: `((?:^|[\s;&|(])(?:https?|xhs?)` + gap + `(?:` + sameStep + `\s)?-a *)` + word},
+	{hints: "smbclient", pattern: `(\bsmbclient\b` + sameStep + `\s(?:-U *|--user[ =]))` + word},
 	{hints: "sshpass login mongo twine 7z", marks: "-p", pattern: `(\b(?:sshpass|login|mongo\w+|twine|7za?)\b` + sameStep + `\s-p *)` + word},
 	{hints: "mysql mariadb", marks: "-p", pattern: `(\b(?:mysql|mariadb)` + sameStep + `\s-p)` + word},
 	{hints: "sqlcmd zip", marks: "-p", pattern: `(\b(?:sqlcmd|zip|unzip)\b` + sameStep + `\s-P *)` + word},

@@ -71,6 +71,10 @@ var leaks = []string{
 	"ldapsearch -w %",
 	"htpasswd -b file jo %",
 	"cargo login %",
+	"http -a jo:% example.com",
+	"cd x && https GET example.com -a jo:%",
+	"smbclient //host/share -U jo%%",
+	"curl https://api.telegram.org/bot42:%/getMe",
 	"kubectl create secret generic db --from-literal=url=%",
 	"printf 'a;%' | sudo -S true",
 	"sudo -S true <<E\n%\nE",
@@ -109,6 +113,7 @@ func TestMaskKeepsOrdinaryCommands(t *testing.T) {
 		"curl http://localhost:8080/a@b https://example.com/@scope/name",
 		"ssh git@example.com 'cat /etc/passwd'",
 		"PATH=/bin GIT_AUTHOR_NAME=jo git diff --patch main",
+		"wget https://example.com -a log",
 		"llm --max-tokens=100",
 	} {
 		if got := Mask(command); got != command {
