@@ -1,7 +1,10 @@
 package gen
 
 import (
+	"encoding/json"
+	"errors"
 	"path/filepath"
+	"slices"
 
 	"github.com/perimeter/perimeter/internal/engine"
 	"github.com/perimeter/perimeter/internal/settings"
@@ -12,14 +15,15 @@ var claude = Harness{
 	Local:   ".claude/settings.local.json",
 	Tracked: ".claude/settings.json",
 	Switches: []Switch{
-		{Files: claudeManaged, Key: "disableAllHooks", Off: true},
-		{Files: claudeManaged, Key: "allowManagedHooksOnly", Off: true},
-		{Files: claudeFiles, Key: "disableAllHooks", Off: true, Pinned: true},
-		{Files: claudeFiles, Key: "env.CLAUDE_CODE_SIMPLE", Off: "1", Pinned: true},
-		{Files: claudeFiles, Key: "env.CLAUDE_CODE_SAFE_MODE", Off: "1", Pinned: true},
+		{Files: claudeManaged, Key: "disableAllHooks", Off: "^true$"},
+		{Files: claudeManaged, Key: "allowManagedHooksOnly", Off: "^true$"},
+		{Files: claudeFiles, Key: "disableAllHooks", Off: "^true$", Pinned: true},
+		{Files: claudeFiles, Key: "env.CLAUDE_CODE_SIMPLE", Off: claudeTruthy, Pinned: true},
+		{Files: claudeFiles, Key: "env.CLAUDE_CODE_SAFE_MODE", Off: claudeTruthy, Pinned: true},
 	},
 	offVars:    []string{"CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"},
 	notice:     systemNotice,
+	flaw:       claudeFlaw,
 	synonyms:   []string{"Agent", "Task"},
 	suffix:     ".settings.local.json",
 	projectDir: "CLAUDE_PROJECT_DIR",
@@ -31,20 +35,6 @@ var claude = Harness{
 			hook.Matcher = ".*"
 		}
 		return hook
-	},
-
-	flaw: func(doc *settings.Document) string {
-		var hooks map[string][]struct {
-			Matcher string
-			Hooks   []struct {
-				Command string
-				Timeout float64
-			}
-		}
-		if doc.Get("hooks", new(any)) && !doc.Get("hooks", &hooks) {
-			return "a hook has a value of the wrong type"
-		}
-		return ""
 	},
 
 	// Removals stay out of an installed project file, because Claude applies a
@@ -68,6 +58,9 @@ var claude = Harness{
 	},
 }
 
+// claudeTruthy is each value that Claude takes for a variable that is set.
+const claudeTruthy = `(?i)^"?(1|true|yes|on)"?$`
+
 var (
 	claudeManaged = []string{"/etc/claude-code/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.json"}
 	claudeFiles   = []string{
@@ -83,4 +76,42 @@ var claudePins = []settings.Value{
 	{Key: "env.CLAUDE_CODE_SIMPLE", Value: "0"},
 	{Key: "env.CLAUDE_CODE_SAFE_MODE", Value: "0"},
 	{Key: "env.CLAUDE_CODE_SHELL_PREFIX", Value: ""},
+}
+
+// claudeFlaw finds the common mistakes for which Claude drops a whole file. Of
+// hooks, those are the ones in an event that can deny; others only lose their entry.
+func claudeFlaw(doc *settings.Document) string {
+	type group struct {
+		Matcher string `json:"matcher"`
+		Hooks   []struct {
+			Type    string  `json:"type"`
+			Command string  `json:"command"`
+			Timeout float64 `json:"timeout"`
+		} `json:"hooks"`
+	}
+	var file struct {
+		Model       string         `json:"model"`
+		Env         map[string]any `json:"env"`
+		Permissions struct {
+			Allow       []any    `json:"allow"`
+			Ask         []any    `json:"ask"`
+			Deny        []any    `json:"deny"`
+			Directories []string `json:"additionalDirectories"`
+		} `json:"permissions"`
+		Hooks struct{ PreToolUse, PermissionRequest []group } `json:"hooks"`
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](doc.Decode(&file)); ok {
+		return wrong.Field + " has a value of the wrong type"
+	}
+	for _, g := range slices.Concat(file.Hooks.PreToolUse, file.Hooks.PermissionRequest) {
+		if g.Hooks == nil {
+			return `a hook entry has no "hooks" list`
+		}
+		for _, h := range g.Hooks {
+			if h.Type == "" || h.Type == "command" && h.Command == "" {
+				return `a hook has no "type" or no "command"`
+			}
+		}
+	}
+	return ""
 }

@@ -18,7 +18,7 @@ import (
 var codex = Harness{
 	Name:     "codex",
 	Tracked:  ".codex/hooks.json",
-	Switches: []Switch{{Files: []string{"/etc/codex/requirements.toml"}, Text: managedHooksOnly}},
+	Switches: []Switch{{Files: []string{"/etc/codex/requirements.toml"}, Off: managedHooksOnly}},
 	notice:   systemNotice,
 	markKey:  "description",
 	suffix:   ".hooks.json",

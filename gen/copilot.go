@@ -13,8 +13,8 @@ var copilot = Harness{
 	Local:   ".github/hooks/perimeter.local.json",
 	Tracked: ".github/hooks/perimeter.json",
 	Switches: []Switch{
-		{Files: []string{".github/copilot/settings.local.json", ".github/copilot/settings.json"}, Key: "disableAllHooks", Off: true},
-		{Files: []string{".claude/settings.local.json", ".claude/settings.json"}, Key: "disableAllHooks", Off: true},
+		{Files: []string{".github/copilot/settings.local.json", ".github/copilot/settings.json"}, Key: "disableAllHooks", Off: "^true$"},
+		{Files: []string{".claude/settings.local.json", ".claude/settings.json"}, Key: "disableAllHooks", Off: "^true$"},
 	},
 	impatient: true,
 	notice:    contextNotice("additionalContext"),

@@ -14,8 +14,8 @@ var gemini = Harness{
 	Tracked: ".gemini/settings.json",
 	User:    &UserFile{Path: ".gemini/settings.json", HomeVar: "GEMINI_CLI_HOME", start: "."},
 	Switches: []Switch{
-		{Files: geminiFiles, Key: "hooksConfig.enabled", Off: false},
-		{Files: geminiFiles, Text: `"disabled"\s*:\s*\[\s*("([^"\\]|\\.)*"\s*,\s*)*"([^"\\]|\\.)*perimeter-check`},
+		{Files: geminiFiles, Key: "hooksConfig.enabled", Off: "^false$"},
+		{Files: geminiFiles, Off: `"disabled"\s*:\s*\[\s*("([^"\\]|\\.)*"\s*,\s*)*"([^"\\]|\\.)*perimeter-check`},
 	},
 	impatient: true,
 	notice:    systemNotice,

@@ -13,9 +13,9 @@ var grok = Harness{
 	Local:   ".grok/hooks/perimeter.local.json",
 	Tracked: ".grok/hooks/perimeter.json",
 	Switches: []Switch{
-		{Files: []string{grokHome + "/disabled-hooks"}, Text: "perimeter"},
-		{Files: []string{grokHome + "/managed_config.toml", grokHome + "/requirements.toml"}, Text: managedHooksOnly},
-		{Files: []string{"/etc/grok/managed_config.toml", "/etc/grok/requirements.toml"}, Text: managedHooksOnly},
+		{Files: []string{grokHome + "/disabled-hooks"}, Off: "perimeter"},
+		{Files: []string{grokHome + "/managed_config.toml", grokHome + "/requirements.toml"}, Off: managedHooksOnly},
+		{Files: []string{"/etc/grok/managed_config.toml", "/etc/grok/requirements.toml"}, Off: managedHooksOnly},
 	},
 	impatient: true,
 	// Grok shows nothing of a session-start hook but its failure.

@@ -57,10 +57,9 @@ type Harness struct {
 // Switch is a setting that turns hooks off, in one of several files.
 type Switch struct {
 	Files  []string // written as a policy's paths; the first that sets Key decides
-	Key    string
-	Off    any
-	Text   string // instead of Key and Off: a regular expression on the file
-	Pinned bool   // the launch arguments overrule it
+	Key    string   // dotted, in a JSON file
+	Off    string   // a regular expression on Key's value, or with no Key on the file
+	Pinned bool     // the launch arguments overrule it
 }
 
 // managedHooksOnly is the line of TOML by which an administrator turns off all other hooks.

@@ -32,14 +32,14 @@ func TestCodexHash(t *testing.T) {
 func TestOpenCodeConfig(t *testing.T) {
 	const ours = `"file:///new/perimeter.local.js"`
 	for callers, want := range map[string]string{
-		"":                        `{"plugin":[` + ours + `],"permission":{"bash*":"deny"}}`,
-		`{"permission": "allow"}`: `{"permission":{"*":"allow","bash*":"deny"},"plugin":[` + ours + `]}`,
-		`{"permission": {"bash*": "ask", "*": "allow"}, /* kept in order */ "plugin": [["p", {}]],}`: `{"permission":{"*":"allow","bash*":"deny"},"plugin":[["p",{}],` + ours + `]}`,
-		`{"plugin": ["file:///old/perimeter.local.js"], "permission": {"read*": "deny"}}`:            `{"plugin":[` + ours + `],"permission":{"bash*":"deny"}}`,
+		"":                        `{"plugin":[` + ours + `],"permission":{"bash**":"deny"}}`,
+		`{"permission": "allow"}`: `{"permission":{"*":"allow","bash**":"deny"},"plugin":[` + ours + `]}`,
+		`{"permission": {"bash**": "ask", "*": "allow"}, /* kept in order */ "plugin": [["p", {}]],}`: `{"permission":{"*":"allow","bash**":"deny"},"plugin":[["p",{}],` + ours + `]}`,
+		`{"plugin": ["file:///old/perimeter.local.js"], "permission": {"read**": "deny"}}`:            `{"plugin":[` + ours + `],"permission":{"bash**":"deny"}}`,
 		"[]": "",
 		"{":  "",
 	} {
-		got, err := opencodeConfig(callers, strings.Trim(ours, `"`), []string{"bash*"})
+		got, err := opencodeConfig(callers, strings.Trim(ours, `"`), []string{"bash**"})
 		if got != want || (err != nil) != (want == "") {
 			t.Errorf("%s: got %s, %v; want %s", callers, got, err, want)
 		}

@@ -54,8 +54,9 @@ var opencode = Harness{
 
 const opencodeVar = "OPENCODE_CONFIG_CONTENT"
 
-// opencodeLatches end in a star, which keeps them apart from the user's own rules.
-var opencodeLatches = []string{"bash*", "edit*", "task*", "read*", "grep*", "glob*"}
+// opencodeLatches end in two stars, which mean what one does. The plugin deletes
+// these keys, so they must not be any that a user would write.
+var opencodeLatches = []string{"bash**", "edit**", "task**", "read**", "grep**", "glob**"}
 
 // opencodeConfig adds a plugin and denied permissions to the caller's config.
 // It edits the text, because the order of permissions decides between them.

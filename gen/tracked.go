@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perimeter/perimeter/internal/engine"
 	"github.com/perimeter/perimeter/internal/engine/shell"
 	"github.com/perimeter/perimeter/internal/policy"
 	"github.com/perimeter/perimeter/internal/settings"
@@ -98,6 +99,10 @@ func trackedHooks(f *policy.File, h *Harness) ([]File, error) {
 	}
 	if flaw := h.Flaw(doc); flaw != "" {
 		return nil, fmt.Errorf("%s: %s, so %s would ignore the file and the guard in it", path, flaw, h.Name)
+	}
+	if len(doc.Lines(func(line string) bool { return strings.Contains(line, engine.TaskFlag) })) > 0 {
+		return nil, fmt.Errorf("%s holds an installed guard, which hides it from git and names this machine's paths; "+
+			"run perimeter uninstall --harness %s, generate, and then install again", path, h.Name)
 	}
 	fragment := settings.Fragment{Values: h.values}
 	for _, t := range targets {

@@ -59,6 +59,19 @@ func TestRelaunchReplacesTheTask(t *testing.T) {
 	wantUnchanged()
 }
 
+func TestOnlyTheLatestLaunchSignals(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	var stops []gate
+	for _, generation := range []string{"1", "2"} {
+		m.install("claude", "fleet", "--task", "t", "--var", "NOTE="+generation)
+		stops = append(stops, gate{m, "", m.lines(localSettings, "Stop")[0]})
+		stops[len(stops)-1].send("{}")
+	}
+	stops[0].send(`{"from": "an agent that is still ending"}`)
+	m.wantEqual("signals", m.read(m.home+"/signals"), "t|1\nt|2\n")
+}
+
 func TestInstallsWithoutATaskStandSideBySide(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
@@ -159,7 +172,7 @@ func TestLaunchLineForBash(t *testing.T) {
 			m.wantIn(got, variable+"="+value+"\n")
 		}
 		if name == "opencode" {
-			m.wantIn(got, `{"permission":{"*":"allow","bash*":"deny"`, `"plugin":["theirs","file://`)
+			m.wantIn(got, `{"permission":{"*":"allow","bash**":"deny"`, `"plugin":["theirs","file://`)
 		}
 	}
 }
@@ -212,6 +225,21 @@ func TestDoctorOnTrackedGuardsThatCannotRun(t *testing.T) {
 	m.wantIn(m.succeed(m.perimeter("doctor")), "until you trust it")
 	m.write("perimeter.yaml", "version: 1\nrulez: {}\n")
 	m.wantRefusal(m.perimeter("doctor"), "cannot read their policy", "rulez")
+}
+
+func TestTrackedFileThatGitWouldNotShow(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.write("perimeter.yaml", machinePolicy+"tracked: {profile: open, harnesses: [gemini]}\n")
+	m.install("gemini", "closed")
+	wantUnchanged := m.watch()
+	m.wantRefusal(m.finish(m.command(m.root, perimeter, "generate")), projectFiles["gemini"], "perimeter uninstall --harness gemini")
+	wantUnchanged()
+
+	m.uninstall()
+	m.wantEqual("a note", strings.Contains(m.sh(m.root, "perimeter generate && perimeter doctor"), "git ignores"), false)
+	m.write(".gitignore", ".gemini/\n")
+	m.wantIn(m.succeed(m.perimeter("doctor")), "git ignores "+projectFiles["gemini"])
 }
 
 func TestStrayGuardsAreRemoved(t *testing.T) {

@@ -270,11 +270,15 @@ func TestFilesThatGitWouldShow(t *testing.T) {
 	onEach(t, map[string]string{
 		"negated pattern":        `echo '!*.json' >.gitignore`,
 		"link to a tracked file": "mkdir .claude && echo {} >shared.json && ln -s ../shared.json " + localSettings,
+		"link into a repository": "echo {} >../dotfiles/settings.local.json && git -C ../dotfiles add . && ln -s ../dotfiles .claude",
+		"submodule":              "git -c protocol.file.allow=always submodule -q add ../dotfiles .claude",
 	}, func(m *machine, _, setup string) {
+		m.sh(m.dir, "git init -q dotfiles && git -C dotfiles commit -q --allow-empty -m Start")
 		m.sh(m.root, setup+" && git add -A && git commit -qm Add")
 		wantUnchanged := m.watch()
 		m.gateIn("claude", m.install("claude", "closed").Args[1]).wantWorking()
 		wantUnchanged()
+		m.wantEqual("changes to the other repository", m.sh(m.dir, "git -C dotfiles diff"), "")
 	})
 }
 
@@ -426,6 +430,7 @@ func TestDoctorFinds(t *testing.T) {
 		"cleaned":         {"pi", "git clean -qfdx", "is missing"},
 		"claude disabled": {"claude", `mkdir ~/.claude; echo '{"disableAllHooks": true}' >~/.claude/settings.json`, "disableAllHooks"},
 		"claude is bare":  {"claude", `mkdir ~/.claude; echo '{"env": {"CLAUDE_CODE_SIMPLE": "1"}}' >~/.claude/settings.json`, "CLAUDE_CODE_SIMPLE"},
+		"claude is safe":  {"claude", `mkdir ~/.claude; echo '{"env": {"CLAUDE_CODE_SAFE_MODE": "Yes"}}' >~/.claude/settings.json`, "CLAUDE_CODE_SAFE_MODE"},
 		"grok disabled":   {"grok", "mkdir ~/.grok; echo allow_managed_hooks_only = true >~/.grok/managed_config.toml", "managed_config.toml"},
 		"gemini disabled": {"gemini", `mkdir ~/.gemini; printf '{"hooksConfig": {"disabled": ["a", "%s --root"]}}' "$CHECKER" >~/.gemini/settings.json`, "disabled"},
 		"checkout gone":   {"codex", `rm -rf "$PWD"`, "perimeter uninstall"},
@@ -457,11 +462,38 @@ func TestSwitchInAMovedHome(t *testing.T) {
 }
 
 func TestSettingsThatClaudeWouldDrop(t *testing.T) {
+	onEach(t, map[string][2]string{
+		"model":       {`{"model": 5}`, "model has a value of the wrong type"},
+		"permissions": {`{"permissions": {"allow": "Bash"}}`, "permissions.allow has"},
+		"timeout":     {`{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "x", "timeout": "5"}]}]}}`, "timeout has"},
+		"flat hook":   {`{"hooks": {"PreToolUse": [{"type": "command", "command": "x"}]}}`, `no "hooks" list`},
+		"no type":     {`{"hooks": {"PermissionRequest": [{"hooks": [{"command": "x"}]}]}}`, `no "type"`},
+		"other event": {`{"hooks": {"Stop": [{"hooks": [{"command": "x", "timeout": "5"}]}]}}`, ""},
+	}, func(m *machine, _ string, c [2]string) {
+		m.write(localSettings, c[0])
+		required := m.install("claude", "closed").Required
+		if c[1] == "" {
+			m.wantEqual("why the launch line is required", required, "")
+			m.succeed(m.perimeter("doctor"))
+			return
+		}
+		m.wantIn(required, c[1])
+		m.wantRefusal(m.perimeter("doctor"), c[1])
+	})
+}
+
+func TestRootLeavesAFileToItsOwner(t *testing.T) {
+	if os.Getuid() != 0 {
+		t.Skip("only root can write another's file")
+	}
 	t.Parallel()
 	m := newMachine(t)
-	m.write(localSettings, `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "x", "timeout": "5"}]}]}}`)
-	m.wantIn(m.install("claude", "closed").Required, "wrong type")
-	m.wantRefusal(m.perimeter("doctor"), "wrong type")
+	m.write(localSettings, usersSettings)
+	if err := os.Chown(m.path(localSettings), 1234, 1234); err != nil {
+		t.Skip(err)
+	}
+	m.install("claude", "closed")
+	m.wantEqual("the owner's files", m.sh(m.root, "find .claude -user 1234 -group 1234"), localSettings+"\n")
 }
 
 func TestRecordOfANewerRelease(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/google/renameio/v2"
 )
@@ -23,7 +24,7 @@ type Batch struct {
 func (b *Batch) Len() int { return len(b.undo) }
 
 // Write gives a file its content, making missing folders. An existing file
-// keeps its mode, and a symlink stays one: its target is written.
+// keeps its mode and owner, and a symlink stays one: its target is written.
 func (b *Batch) Write(path string, data []byte, perm fs.FileMode) error {
 	path = Resolve(path)
 	old, err := Read(path)
@@ -98,7 +99,20 @@ func snapshot(path string) (func() error, error) {
 }
 
 func write(path string, data []byte, perm fs.FileMode) error {
-	return renameio.WriteFile(path, data, perm, renameio.WithTempDir(filepath.Dir(path)))
+	file, err := renameio.NewPendingFile(path,
+		renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(perm), renameio.WithExistingPermissions())
+	if err != nil {
+		return err
+	}
+	defer file.Cleanup() //nolint:errcheck // Sweep removes what this leaves
+	if old, err := os.Stat(path); err == nil {
+		owner := old.Sys().(*syscall.Stat_t)
+		_ = file.Chown(int(owner.Uid), int(owner.Gid)) // only root may give a file away
+	}
+	if _, err := file.Write(data); err != nil {
+		return err
+	}
+	return file.CloseAtomicallyReplace()
 }
 
 // Sweep removes the temporary files that a killed writer left beside path.

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -47,7 +48,7 @@ func (c *checker) runSignals() {
 		return data
 	})
 	payload, _ := c.decode(data)
-	if payload.Aside || c.startedElsewhere(payload) || c.justSignalled(data) {
+	if payload.Aside || c.startedElsewhere(payload) || c.hasOwnInstall(payload.Harness) || c.justSignalled(data) {
 		return
 	}
 
@@ -92,15 +93,25 @@ func (s *Signal) run(root string, env []string, until time.Time) error {
 	return nil
 }
 
+// hasOwnInstall reports whether the caller is a harness that borrows this
+// registration, and signals through another install in the same checkout.
+func (c *checker) hasOwnInstall(caller *harness.Harness) bool {
+	if caller.Name == c.registered() {
+		return false
+	}
+	_, err := os.Stat(filepath.Join(c.taskFile, "..", "..", caller.Name))
+	return err == nil
+}
+
 // justSignalled reports whether a second registration of this task has handled
 // the same event a moment ago, and notes that this one does.
 func (c *checker) justSignalled(payload []byte) bool {
-	file, _, err := journal.OpenLocked(c.taskFile+".signal", 0)
+	file, _, err := journal.OpenLocked(filepath.Join(filepath.Dir(c.taskFile), "last-signal"), 0)
 	if err != nil {
 		return false
 	}
 	defer file.Close()
-	event := fingerprint(c.event, string(payload))
+	event := fingerprint(c.taskFile, c.event, string(payload))
 	last, _ := io.ReadAll(file)
 	if info, err := file.Stat(); err == nil && string(last) == event && time.Since(info.ModTime()) < 3*signalGrace {
 		return true

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -170,40 +169,4 @@ func (keys policyKeys) check(r *Record) error {
 		return fmt.Errorf("stale: %s or perimeter itself has changed since the install", r.Policy)
 	}
 	return nil
-}
-
-// Tracked examines the registrations that a policy keeps in its repository,
-// if dir is in that checkout.
-func Tracked(ctx context.Context, f *policy.File, dir string) []Report {
-	root := change.Resolve(gen.TrackedRoot(f))
-	if root != gen.CheckoutOr(change.Resolve(dir)) {
-		return nil
-	}
-	var reports []Report
-	for _, h := range gen.Harnesses {
-		for _, t := range gen.TrackedTargets(f, h) {
-			report := Report{Status: Current, Root: root, Harness: h.Name, Profile: t.Profile.Name, Tracked: true, Policy: f.Path}
-			drift, err := gen.CompareTracked(f, h)
-			report.add(Broken, err, "mend that file")
-			for _, d := range drift {
-				report.add(Broken, fmt.Errorf("%s is %s", d.Path, d.Kind()), gen.ShellWords("perimeter", "generate", "-f", f.Path))
-			}
-			report.checkSwitches(h)
-			report.add(Broken, probe(ctx, h, root, t.Gate()), t.Remedy)
-			if note := t.Untrusted(func(name string) []byte { return readSetting(root, name).Data }); note != "" {
-				report.Notes = append(report.Notes, note)
-			}
-			reports = append(reports, report)
-		}
-	}
-	return reports
-}
-
-// HasTracked reports whether the checkout around dir holds a tracked registration.
-func HasTracked(dir string) bool {
-	root := gen.CheckoutOr(change.Resolve(dir))
-	return slices.ContainsFunc(gen.Harnesses, func(h *gen.Harness) bool {
-		data, _ := change.Read(filepath.Join(root, h.Tracked))
-		return gen.HoldsTracked(data)
-	})
 }

@@ -43,6 +43,7 @@ type installer struct {
 	checkout checkout
 	batch    change.Batch
 	record   *Record
+	task     gen.File
 	previous *Record // of the same harness, or nil
 	result   Result
 }
@@ -116,6 +117,9 @@ func (in *installer) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if in.task, err = in.taskFile(r.dir); err != nil {
+		return err
+	}
 	edits := in.batch.Len()
 	target, err := in.target(ctx)
 	if err != nil {
@@ -139,7 +143,7 @@ func (in *installer) run(ctx context.Context) error {
 // claimLocal returns the harness's project file, with symlinks resolved, and
 // hides it from git. It returns "" if writing there would show in git status.
 func (in *installer) claimLocal(ctx context.Context) (string, error) {
-	h, id := in.Harness, in.record.id()
+	h := in.Harness
 	if h.Local == "" {
 		return "", nil
 	}
@@ -151,22 +155,31 @@ func (in *installer) claimLocal(ctx context.Context) (string, error) {
 		in.note(filepath.Dir(h.Local) + " is a symlink, so it was left alone")
 		return "", nil
 	}
-	// A symlink may lead into another checkout of the repository.
-	git, err := findCheckout(ctx, filepath.Dir(path))
-	if err != nil || git.gitDir != in.checkout.gitDir {
-		git = in.checkout
-	}
 	// A file that generate has written is about to be tracked.
 	if data, _ := change.Read(path); !gen.HoldsTracked(data) {
-		if err := setExclude(&in.batch, git.gitDir, id, git.pattern(path)); err != nil {
-			return "", err
-		}
-		if hidden, err := git.ignores(ctx, path); err != nil || hidden {
+		if hidden, err := in.hide(ctx, path); err != nil || hidden {
 			return path, err
 		}
 	}
 	in.note("git tracks " + h.Local + " or will not ignore it, so it was left alone")
-	return "", setExclude(&in.batch, git.gitDir, id, "")
+	return "", setExclude(&in.batch, in.checkout.gitDir, in.record.id(), "")
+}
+
+// hide keeps a file out of the repository's status, and reports whether it could.
+// The file may lie in another checkout: a submodule, or where a symlink leads.
+func (in *installer) hide(ctx context.Context, path string) (bool, error) {
+	git, err := findCheckout(ctx, filepath.Dir(path))
+	if err != nil {
+		return false, err
+	}
+	if git.gitDir == in.checkout.gitDir {
+		if err := setExclude(&in.batch, git.gitDir, in.record.id(), git.pattern(path)); err != nil {
+			return false, err
+		}
+	} else if _, nested := in.checkout.relative(path); !nested {
+		return !git.tracks(ctx, path), nil
+	}
+	return git.ignores(ctx, path)
 }
 
 // target finds or makes the checker, and says how to call it.
@@ -185,7 +198,7 @@ func (in *installer) target(ctx context.Context) (*gen.Target, error) {
 	}
 	t := &gen.Target{
 		Policy: compiled, Profile: in.Profile, Harness: in.Harness,
-		Command: r.Checker.Command(), Root: r.Root, Task: r.taskFile(),
+		Command: r.Checker.Command(), Root: r.Root, Task: in.task.Path,
 		Remedy: "run perimeter install again",
 	}
 	_, noTimeout := exec.LookPath("/usr/bin/timeout")

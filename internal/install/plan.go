@@ -27,11 +27,7 @@ func (in *installer) plan(t *gen.Target, local string) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	task, err := in.taskFile()
-	if err != nil {
-		return nil, err
-	}
-	p := &plan{private: append([]gen.File{{Path: r.taskFile(), Data: task}}, launch.Files...), link: launch.Link}
+	p := &plan{private: append([]gen.File{in.task}, launch.Files...), link: launch.Link}
 	if t.Failed != "" {
 		script, err := in.home.failedFile(r)
 		if err != nil {
@@ -122,18 +118,11 @@ func (in *installer) planPlugin(p *plan, t *gen.Target, local string) (err error
 	return err
 }
 
-// wrote reports whether r, which may be nil, wrote the file at path.
-func (r *Record) wrote(path string) bool {
-	return r != nil && slices.ContainsFunc(r.Files, func(f File) bool { return f.Path == path })
-}
-
 // apply writes the files, each before any that refers to it.
 func (in *installer) apply(p *plan) error {
 	r, batch := in.record, &in.batch
-	if old := in.previous; old != nil && old.Merged != nil && (r.Merged == nil || r.Merged.Path != old.Merged.Path) {
-		if err := in.home.unmerge(batch, old); err != nil {
-			return err
-		}
+	if err := in.dropOutdated(); err != nil {
+		return err
 	}
 	if err := errors.Join(r.save(batch), batch.Remove(r.failedMark())); err != nil {
 		return err
@@ -154,4 +143,23 @@ func (in *installer) apply(p *plan) error {
 	}
 	change.Sweep(p.plugin.Path)
 	return batch.Write(p.plugin.Path, p.plugin.Data, 0o666)
+}
+
+// dropOutdated removes what the previous install wrote and this one will not.
+func (in *installer) dropOutdated() error {
+	old, r := in.previous, in.record
+	if old == nil {
+		return nil
+	}
+	for _, file := range old.Files {
+		if old.holds(file.Path) && !r.wrote(file.Path) {
+			if err := in.batch.Remove(file.Path); err != nil {
+				return err
+			}
+		}
+	}
+	if old.Merged != nil && (r.Merged == nil || r.Merged.Path != old.Merged.Path) {
+		return in.home.unmerge(&in.batch, old)
+	}
+	return nil
 }

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
+	"strings"
 
 	"github.com/perimeter/perimeter/gen"
 	"github.com/perimeter/perimeter/internal/build"
@@ -55,7 +57,13 @@ func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) 
 // id names the install in git's exclude file.
 func (r *Record) id() string { return digest([]byte(r.dir))[:12] }
 
-func (r *Record) taskFile() string { return filepath.Join(r.dir, "task.json") }
+// wrote reports whether r, which may be nil, wrote the file at path.
+func (r *Record) wrote(path string) bool {
+	return r != nil && slices.ContainsFunc(r.Files, func(f File) bool { return f.Path == path })
+}
+
+// holds reports whether a path is in the install's own folder.
+func (r *Record) holds(path string) bool { return strings.HasPrefix(path, r.dir+"/") }
 
 // lastingFile is for a harness that would start unguarded without it.
 func (r *Record) lastingFile() string {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -67,14 +68,16 @@ func (req *Request) check(home Home) error {
 
 func breaksLine(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) }
 
-// taskFile returns what the checker is told of the task.
-func (req *Request) taskFile() ([]byte, error) {
+// taskFile returns what the checker is told of the task. It is named for its
+// content, so that an earlier launch's agent cannot signal as this one.
+func (req *Request) taskFile(dir string) (gen.File, error) {
 	task := engine.Task{Version: engine.TaskVersion, ID: req.Task, Vars: map[string]string{}}
 	for _, pair := range req.Vars {
 		name, value, _ := strings.Cut(pair, "=")
 		task.Vars[name] = value
 	}
-	return json.Marshal(task)
+	data, err := json.Marshal(task)
+	return gen.File{Path: filepath.Join(dir, "task-"+digest(data)[:8]+".json"), Data: data}, err
 }
 
 // command returns the command line that makes the request again. It is for

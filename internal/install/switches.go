@@ -37,20 +37,19 @@ func switchesOff(h *gen.Harness, root string) []switchOff {
 func whereOff(s gen.Switch, root string) string {
 	for _, name := range s.Files {
 		file := readSetting(root, name)
-		switch {
-		case file.Data == nil:
-		case s.Text != "":
-			if regexp.MustCompile(s.Text).Match(file.Data) {
-				return "a line in " + file.Path
-			}
-		default:
+		what, text := "a line", file.Data
+		if s.Key != "" && text != nil {
 			doc, err := settings.ParseLoose(file.Path, file.Data)
-			if err != nil || !doc.Get(s.Key, new(any)) {
+			if err != nil {
 				continue
 			}
-			if doc.Is(s.Key, s.Off) {
-				return s.Key + " in " + file.Path
-			}
+			what, text = s.Key, doc.Raw(s.Key)
+		}
+		switch {
+		case text == nil:
+		case regexp.MustCompile(s.Off).Match(text):
+			return what + " in " + file.Path
+		case s.Key != "":
 			return ""
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/perimeter/perimeter/gen"
 	"github.com/perimeter/perimeter/internal/change"
@@ -81,7 +80,7 @@ func (h Home) remove(batch *change.Batch, r *Record) error {
 		}
 	}
 	for _, file := range append(r.Files, File{Path: r.lastingFile()}) { // a lost record names none
-		if strings.HasPrefix(file.Path, r.dir) {
+		if r.holds(file.Path) {
 			continue // tidy removes that folder
 		}
 		if err := batch.Remove(file.Path); err != nil {

@@ -102,16 +102,15 @@ func (d *Document) Keys() []string {
 	return keys
 }
 
-// Get decodes the value at a dotted key into v, and reports whether it could.
-func (d *Document) Get(key string, v any) bool {
-	value := d.find(strings.Split(key, "."))
-	return value != nil && json.Unmarshal(value.Pack(), v) == nil
-}
+// Decode is [json.Unmarshal] for the whole file.
+func (d *Document) Decode(v any) error { return json.Unmarshal(d.root.Pack(), v) }
 
-// Is reports whether a dotted key holds v.
-func (d *Document) Is(key string, v any) bool {
-	value := d.find(strings.Split(key, "."))
-	return value != nil && means(value, v)
+// Raw returns the JSON text at a dotted key, or nil if the key is not set.
+func (d *Document) Raw(key string) []byte {
+	if value := d.find(strings.Split(key, ".")); value != nil {
+		return bytes.TrimSpace(value.Pack())
+	}
+	return nil
 }
 
 func (d *Document) find(path []string) *hujson.Value {

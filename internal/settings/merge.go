@@ -127,17 +127,17 @@ func (d *Document) Merge(f Fragment, own Owner) error {
 func (d *Document) Strip(own Owner, values []Value) {
 	d.setHooks(nil, own)
 	for _, v := range values {
-		if needed := v.Shared && member(&d.root, "hooks") != nil; !needed && d.Is(v.Key, v.Value) {
-			d.remove(strings.Split(v.Key, "."))
+		path := strings.Split(v.Key, ".")
+		needed := v.Shared && member(&d.root, "hooks") != nil
+		if value := d.find(path); value != nil && !needed && means(value, v.Value) {
+			d.remove(path)
 		}
 	}
 }
 
 // Missing returns the values that Merge would add.
 func (d *Document) Missing(values []Value) []Value {
-	return slices.DeleteFunc(slices.Clone(values), func(v Value) bool {
-		return d.find(strings.Split(v.Key, ".")) != nil
-	})
+	return slices.DeleteFunc(slices.Clone(values), func(v Value) bool { return d.Raw(v.Key) != nil })
 }
 
 func (d *Document) setHooks(wanted map[string][]Hook, own Owner) {
@@ -146,11 +146,12 @@ func (d *Document) setHooks(wanted map[string][]Hook, own Owner) {
 		return
 	}
 	var emptied []string
-	object := hooks.Value.(*hujson.Object)
-	for i, m := range object.Members {
+	seen := map[string]bool{} // of two lists for one event, the last counts
+	for _, m := range slices.Backward(hooks.Value.(*hujson.Object).Members) {
 		event := m.Name.Value.(hujson.Literal).String()
 		list, ok := m.Value.Value.(*hujson.Array)
-		if !ok || index(object, event) != i {
+		shadowed := seen[event]
+		if seen[event] = true; !ok || shadowed {
 			continue
 		}
 		had := len(list.Elements)

@@ -3,12 +3,9 @@
 package live
 
 import (
-	"encoding/json"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/perimeter/perimeter/internal/verify/driver"
 )
@@ -54,63 +51,24 @@ func TestTrackedRegistrations(t *testing.T) {
 	})
 }
 
-// The message is one that quoting in Go, JavaScript, JSON or a shell would damage.
-const (
-	awkward    = "Say \"no\" to 'it', `x`, ${x}, */ and \u2028 alike."
-	policyText = `version: 1
-profiles: {only: {rules: [stay]}}
-rules:
-  stay: {run: [touch one], message: "Say \"no\" to 'it', ` + "`x`" + `, ${x}, */ and \u2028 alike."}
+// Each guard has a rule of its own, and they share a third.
+func TestInstalledBesideTracked(t *testing.T) {
+	const policy = `version: 1
+profiles: {repository: {rules: [one, both]}, task: {rules: [two, both]}}
+rules: {one: {run: [touch one]}, two: {run: [touch two]}, both: {run: [touch both]}}
 `
-)
-
-// A hook is started for each call, and an adapter's child once: one of each.
-func TestChangeInMidTask(t *testing.T) {
-	each(t, []*driver.Driver{driver.Claude, driver.Pi}, func(t *testing.T, l *lab, d *driver.Driver) {
-		root := l.repo("task", nil)
-		policy, tool := filepath.Join(l.dir, "perimeter.yaml"), filepath.Join(l.dir, "perimeter")
-		l.write(l.dir, map[string]string{"perimeter.yaml": policyText})
-		l.exec(l.dir, "sh", "-c", `cp "$(command -v perimeter)" .`)
-		l.tool = tool
-		launch := l.install(d, policy, "only", root)
-
-		changed := make(chan struct{})
-		script := l.Model.Script(d.Shell("touch one"), d.Shell("touch one").After(func() { <-changed }), d.Shell("touch two"))
-		ended := make(chan error, 1)
-		ctx := l.context()
-		go func() {
-			_, err := l.Play(ctx, d, launch, script)
-			ended <- err
-		}()
-		func() {
-			defer close(changed)
-			eventually(t, "the first verdict", func() bool { return script.Transcript().Output(0) != "" })
-			l.write(l.dir, map[string]string{"perimeter.yaml": strings.Replace(policyText, "touch one", "touch two", 1)})
-			l.rebuild(tool)
-			// Another task starts under the new policy, and ends.
-			other := l.repo("other", nil)
-			l.install(d, policy, "only", other)
-			l.exec(other, tool, "uninstall", "--root", other)
-			if status := gjson.Get(l.exec(l.dir, tool, "doctor", "--all", "--json"), "guards.#.status").Raw; status != `["outdated"]` {
-				t.Errorf("doctor --all shows %s, want one outdated guard", status)
-			}
-		}()
-		check(t, <-ended)
-
-		seen := script.Transcript()
-		wantText(t, "the first result", seen.Output(0), "[stay] "+awkward)
-		if seen.Output(1) != seen.Output(0) || exists(root, "one") || !exists(root, "two") {
-			t.Errorf("the verdicts changed: %+v", seen.Results)
+	each(t, driver.All, func(t *testing.T, l *lab, d *driver.Driver) {
+		main := l.repo("main", map[string]string{"perimeter.yaml": policy + "tracked: {profile: repository, harnesses: [" + d.Name + "]}\n"})
+		l.exec(main, "sh", "-c", "perimeter generate && git add -A && git commit -qm Guard")
+		root := l.worktree(main, "task")
+		launch := l.install(d, filepath.Join(main, "perimeter.yaml"), "task", root, "--task", "1")
+		launch.Trust = true
+		l.run(d, launch, d.Shell("touch one"), d.Shell("touch two"), d.Shell("touch both"), d.Shell("touch neither"))
+		if made := l.exec(root, "git", "status", "--porcelain"); made != "?? neither\n" {
+			t.Errorf("want only the last call to run, but git status is:\n%s", made)
+		}
+		if log := contents(l.Env["PERIMETER_HOME"], "log/current.jsonl"); strings.Count(log, "\n") != 3 {
+			t.Errorf("want one entry for each denied call:\n%s", log)
 		}
 	})
-}
-
-// rebuild replaces a copy of perimeter with one whose engine's source differs.
-func (l *lab) rebuild(tool string) {
-	l.t.Helper()
-	source := filepath.Join(project, "internal/engine/policy.go")
-	overlay, err := json.Marshal(map[string]any{"Replace": map[string]string{source: filepath.Join(l.dir, "policy.go")}})
-	check(l.t, err)
-	l.write(l.dir, map[string]string{"overlay.json": string(overlay), "policy.go": contents(source) + "\n// A later release.\n"})
-	l.exec(project, "go", "build", "-buildvcs=false", "-overlay", filepath.Join(l.dir, "overlay.json"), "-o", tool, "./cmd/perimeter")
 }

@@ -93,7 +93,13 @@ func TestNoCallRunsWithoutTheStateFolder(t *testing.T) {
 	each(t, driver.All, func(t *testing.T, l *lab, d *driver.Driver) {
 		policy, root := routeLab(l, nil)
 		launch := l.install(d, policy, "worker", root)
-		check(t, os.RemoveAll(l.Env["PERIMETER_HOME"]))
+		remove := func() { os.RemoveAll(l.Env["PERIMETER_HOME"]) }
+		running := l.run(d, launch, d.Shell("true"), d.Shell("touch forbidden").After(remove))
+		if running.Output(1) == "" || exists(root, "forbidden") {
+			t.Errorf("a running agent lost its guard: %+v", running.Results)
+		}
+
+		remove() // an adapter's child outlives its file, and has logged
 		out, err := l.Run(l.context(), d, launch, d.Shell("touch allowed"))
 		check(t, err)
 		if exists(root, "allowed") || out.Exit == 0 && !strings.Contains(out.Output(0), "[guard-unavailable]") {
@@ -168,10 +174,10 @@ func TestUserLevelRoute(t *testing.T) {
 func TestOpenCodeKeepsTheCallersRules(t *testing.T) {
 	each(t, []*driver.Driver{driver.OpenCode}, func(t *testing.T, l *lab, d *driver.Driver) {
 		policy, root := routeLab(l, nil)
-		l.Env["OPENCODE_CONFIG_CONTENT"] = `{"permission": {"*": "allow", "bash": {"*": "allow", "touch theirs": "deny"}}}`
+		l.Env["OPENCODE_CONFIG_CONTENT"] = `{"permission": {"*": "allow", "bash": {"touch theirs": "deny"}, "bash*": {"touch starred": "deny"}}}`
 		launch := l.install(d, policy, "worker", root)
 		wantGuarded(l, d, launch)
-		if l.run(d, launch, d.Shell("touch theirs")); exists(root, "theirs") {
+		if l.run(d, launch, d.Shell("touch theirs"), d.Shell("touch starred")); exists(root, "theirs") || exists(root, "starred") {
 			t.Error("the caller's own rule is lost")
 		}
 

@@ -26,12 +26,13 @@ rules:
 `
 
 // Each signal fires once in a turn, although a subagent ends in it, both of a
-// harness's routes are loaded, and some of the commands fail.
+// harness's routes and Claude's install are loaded, and some of the commands fail.
 func TestSignalsFireOnce(t *testing.T) {
 	each(t, driver.All, func(t *testing.T, l *lab, d *driver.Driver) {
 		root, notes := l.repo("repo", map[string]string{"policy.yaml": signalPolicy}), l.dir+"/it's $notes"
-		launch := l.install(d, root+"/policy.yaml", "p", root, "--task", "t1", "--var", "NOTES="+notes)
-		launch.Trust = d == driver.Copilot || d == driver.Pi
+		l.install(driver.Claude, root+"/policy.yaml", "p", root, "--var", "NOTES="+notes)
+		launch := l.install(d, root+"/policy.yaml", "p", root, "--var", "NOTES="+notes)
+		launch.Trust = d == driver.Copilot || d == driver.Grok || d == driver.Pi
 		var steps []mock.Step
 		if d != driver.Pi && d != driver.Codex { // Codex's would run on in the background
 			steps = append(steps, d.Delegate(l.Model.Script().Prompt))
