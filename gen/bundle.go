@@ -25,7 +25,7 @@ func (t *Target) Bundle() ([]byte, error) {
 		}
 	}
 	config := engine.NewAdapter(t.Policy, t.Profile, t.Harness.Name, t.command(), t.Remedy)
-	config.Remove = t.Remove
+	config.Remove, config.Failed = t.Remove, t.Failed
 	if t.Root != "" && config.FailClosed {
 		config.Unlock = t.Harness.latches
 	}

@@ -383,7 +383,7 @@ func TestThirtyTwoAtOnce(t *testing.T) {
 	}
 	m.wantEqual("current guards", strings.Count(m.sh(m.dir, "perimeter doctor --all"), "current"), len(tasks))
 	m.wantEqual("checkers", strings.Count(m.sh(m.state, "ls checkers"), "\n"), 1)
-	m.wantEqual("exclude lines", strings.Count(m.read(".git/info/exclude"), localSettings), 1)
+	m.wantEqual("exclude lines", strings.Count(m.read(".git/info/exclude"), "\n/"+localSettings), 1)
 	together(func(_ int, task *machine) outcome { return task.perimeter("uninstall") })
 	must(t, os.RemoveAll(m.home+"/.gemini")) // only its maker removes the empty folder
 	wantUnchanged()

@@ -76,6 +76,8 @@ type Adapter struct {
 	Remedy     string   `json:"remedy"`           // what to do about a checker that does not start
 	TimeoutMs  int64    `json:"timeoutMs"`        // after which a silent checker is ended
 	Events     []string `json:"events,omitempty"` // those that have signals
+	// Failed is a script that logs a call which the checker could not judge.
+	Failed string `json:"failed,omitempty"`
 	// Remove lists tools to hide from the model.
 	Remove []string `json:"remove,omitempty"`
 	// Unlock lists OpenCode permissions that its configuration denies until the

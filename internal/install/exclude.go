@@ -21,9 +21,12 @@ func (c checkout) pattern(path string) string {
 
 var globSpecial = regexp.MustCompile(`[][*?\\ ]`)
 
-// excludeHeader stands above each of our lines in an exclude file, and lists
-// the installs that need it. All worktrees share that file.
-const excludeHeader = "# perimeter, for installs:"
+// A header stands above each of our lines in an exclude file, which all
+// worktrees share, and lists the installs that need it. It repeats the line,
+// so that no other is taken for ours once somebody has edited the file.
+const excludeFormat = "# perimeter hides %[1]s for: %[2]s\n%[1]s\n"
+
+var excludeHeader = regexp.MustCompile(`^# perimeter hides (.+) for: ([^:]*)$`)
 
 // setExclude makes pattern the line that an install holds in the exclude file
 // of a git directory, whose lock the caller has. With "" it holds none.
@@ -44,21 +47,22 @@ func withExclude(text, id, missing string) string {
 	var out strings.Builder
 	add := func(ids []string, pattern string) {
 		if len(ids) > 0 {
-			fmt.Fprintln(&out, excludeHeader, strings.Join(ids, " "))
-			fmt.Fprintln(&out, pattern)
+			fmt.Fprintf(&out, excludeFormat, pattern, strings.Join(ids, " "))
 		}
 	}
 	lines := strings.SplitAfter(text, "\n")
 	last := lines[len(lines)-1] // it has no line end, so ours go before it
 	for lines = lines[:len(lines)-1]; len(lines) > 0; lines = lines[1:] {
-		list, ours := strings.CutPrefix(lines[0], excludeHeader)
-		if !ours || len(lines) < 2 {
+		header := excludeHeader.FindStringSubmatch(lines[0])
+		if header == nil {
 			out.WriteString(lines[0])
 			continue
 		}
-		lines = lines[1:]
-		pattern := strings.TrimRight(lines[0], "\r\n")
-		ids := slices.DeleteFunc(strings.Fields(list), func(other string) bool { return other == id })
+		pattern := header[1]
+		if len(lines) > 1 && strings.TrimRight(lines[1], "\r\n") == pattern {
+			lines = lines[1:]
+		}
+		ids := slices.DeleteFunc(strings.Fields(header[2]), func(other string) bool { return other == id })
 		if missing != "" && pattern == missing {
 			ids, missing = append(ids, id), ""
 			slices.Sort(ids)

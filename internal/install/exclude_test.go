@@ -36,3 +36,10 @@ func TestExcludesAreShared(t *testing.T) {
 		}
 	})
 }
+
+func TestExcludeAfterOurLineWasDeleted(t *testing.T) {
+	header, _, _ := strings.Cut(withExclude("", "a", "/ours"), "\n")
+	if got := withExclude(header+"\n/theirs\n", "a", ""); got != "/theirs\n" {
+		t.Errorf("got %q", got)
+	}
+}

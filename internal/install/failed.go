@@ -13,7 +13,8 @@ import (
 )
 
 // A checker that cannot run cannot log that either, and under on_error: allow
-// nobody else would notice. So its hook runs this script, which logs it once.
+// nobody else would notice. So its hook or adapter runs this script, which
+// logs it once.
 const failedScript = `umask 077
 set -C
 true >%s && mkdir -p %s || exit

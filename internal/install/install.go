@@ -208,7 +208,8 @@ func (in *installer) target(ctx context.Context) (*gen.Target, error) {
 	t.Keep(in.Keep)
 	if !in.Harness.RunsCommands() {
 		t.Code, err = r.Checker.Adapter(&in.batch, in.Harness, t.Supervised())
-	} else if in.Profile.OnError == rules.Allow {
+	}
+	if in.Profile.OnError == rules.Allow {
 		t.Failed = r.failedScript()
 	}
 	return t, err

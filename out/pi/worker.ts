@@ -14,7 +14,7 @@ const PERIMETER = {
 };
 
 // adapters:checker.ts
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 function start(args, dir) {
   const [program, ...fixed] = PERIMETER.command;
@@ -40,6 +40,7 @@ var Checker = class {
     try {
       return await this.#send(JSON.stringify(payload2));
     } catch (cause) {
+      if (PERIMETER.failed) spawnSync("/bin/sh", [PERIMETER.failed], { stdio: "ignore", timeout: PERIMETER.timeoutMs });
       return PERIMETER.failClosed ? { decision: "deny", reason: unavailable(cause) } : {};
     }
   }

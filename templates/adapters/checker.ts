@@ -1,7 +1,7 @@
 // The line to the checker: one long-lived child, which answers each line of
 // JSON with one line, in order. Every decision is the child's.
 
-import { type ChildProcessByStdio, spawn } from "node:child_process";
+import { type ChildProcessByStdio, spawn, spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import type { Readable, Writable } from "node:stream";
 
@@ -43,6 +43,7 @@ export class Checker {
 		try {
 			return await this.#send(JSON.stringify(payload));
 		} catch (cause) {
+			if (PERIMETER.failed) spawnSync("/bin/sh", [PERIMETER.failed], { stdio: "ignore", timeout: PERIMETER.timeoutMs });
 			return PERIMETER.failClosed ? { decision: "deny", reason: unavailable(cause) } : {};
 		}
 	}

@@ -2,6 +2,7 @@
 declare const PERIMETER: {
 	readonly command: readonly [string, ...string[]];
 	readonly failClosed: boolean;
+	readonly failed?: string;
 	readonly remedy: string;
 	readonly timeoutMs: number;
 	readonly events?: readonly string[];

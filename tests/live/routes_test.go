@@ -108,6 +108,19 @@ func TestNoCallRunsWithoutTheStateFolder(t *testing.T) {
 	})
 }
 
+func TestAdapterLogsAnUncheckedCall(t *testing.T) {
+	each(t, []*driver.Driver{driver.OpenCode, driver.Pi}, func(t *testing.T, l *lab, d *driver.Driver) {
+		policy, root := routeLab(l, nil)
+		l.write("/", map[string]string{policy: strings.Replace(routePolicy, "on_error: deny", "on_error: allow", 1)})
+		launch := l.install(d, policy, "worker", root)
+		check(t, os.Remove(checkerOf(l)))
+		l.run(d, launch, d.Shell("true"), d.Shell("touch forbidden"))
+		if log := l.exec(root, "perimeter", "log", "--json"); !exists(root, "forbidden") || strings.Count(log, "guard-unavailable") != 1 {
+			t.Errorf("want the calls to run, and one entry:\n%s", log)
+		}
+	})
+}
+
 func TestNoCallRunsPastAHungChecker(t *testing.T) {
 	each(t, []*driver.Driver{driver.Copilot, driver.Gemini, driver.Grok}, func(t *testing.T, l *lab, d *driver.Driver) {
 		need(t, "/usr/bin/timeout")
