@@ -224,7 +224,8 @@ var ruleBroadWatcherKill = rules.Rule{
 	Action: rules.Deny,
 	Run: []rules.Pattern{
 		{Text: "{pkill,killall} ... *f{,]}m-watch*"},
-		{Text: "kill ... $({pgrep,pidof,grep} ... *f{,]}m-watch*)"},
+		{Text: "kill ... $({pgrep,pidof} ... *f{,]}m-watch*)"},
+		{Text: "kill ... $({grep,egrep,rg,awk} *f{,]}m-watch* !-v)"},
 	},
 	Unparsable: []string{"{kill,pkill,killall} *fm-watch*", "*fm-watch* kill"},
 	Messages:   []rules.Message{{Text: "That pattern also matches the watchers of other homes. Use bin/fm-watch-arm.sh --restart, or kill one pid."}},
@@ -425,21 +426,31 @@ var ruleRemoteTransfer = rules.Rule{
 }
 
 var rulePermissionChange = rules.Rule{
-	Name:     "permission-change",
-	Action:   rules.Deny,
-	Run:      []rules.Pattern{{Text: "chmod"}, {Text: "chown"}, {Text: "chgrp"}},
-	Except:   []rules.Pattern{{Text: "chmod {+x,u+x,a+x,755,0755} !-R !--reference"}, {Text: "* --help"}},
+	Name:   "permission-change",
+	Action: rules.Deny,
+	Run:    []rules.Pattern{{Text: "chmod"}, {Text: "chown"}, {Text: "chgrp"}},
+	Except: []rules.Pattern{
+		{Text: "chmod {+x,u+x,a+x,755,0755} !-R !--reference"},
+		{Text: "* --help"},
+		{Text: "* --version"},
+	},
 	Messages: []rules.Message{{Text: "Leave modes and owners as they are. To make one script executable, use chmod +x FILE."}},
 }
 
 var ruleGlobalGitConfig = rules.Rule{
 	Name:   "global-git-config",
 	Action: rules.Deny,
+	Run: []rules.Pattern{
+		{Text: "git maintenance {start,register,unregister}"},
+		{Text: "git lfs {install,uninstall}"},
+		{Text: "gh auth setup-git"},
+	},
 	Write: []string{
 		"~/.gitconfig", "$config_home/git/config", "/etc/gitconfig", "$GIT_CONFIG_GLOBAL",
 		"$GIT_CONFIG_SYSTEM",
 	},
-	Messages: []rules.Message{{Text: "Other work shares this configuration. Use git -c KEY=VALUE for one command, or git config --local."}},
+	Except:   []rules.Pattern{{Text: "git lfs --local"}, {Text: "git lfs --worktree"}, {Text: "* --help"}},
+	Messages: []rules.Message{{Text: "Other work shares this configuration. Use git -c KEY=VALUE for one command, or --local."}},
 }
 
 var ruleHistoryRewrite = rules.Rule{

@@ -18,8 +18,7 @@ rules:
 
   git-discard:
     run:
-      - git checkout -- *
-      - git checkout ... .
+      - git checkout -- * # also where the -- is left out
       - git checkout --force
       - git switch --force
       - git restore * !--staged
@@ -27,7 +26,7 @@ rules:
     except: [git checkout --ours, git checkout --theirs, git restore --ours, git restore --theirs]
     message: This overwrites uncommitted changes. Set them aside with git stash push -- PATH instead.
     examples:
-      deny: [git checkout -- src, git checkout ., git restore src/app.js]
+      deny: [git checkout -- src, git checkout ., git checkout HEAD go.mod, git restore src/app.js]
       allow: [git checkout main, git restore --staged src/app.js, git checkout --theirs -- go.sum]
 
   git-force-push:
@@ -40,6 +39,7 @@ rules:
 
   git-stash-drop:
     run: ['git stash {drop,clear}']
+    except: [git --help, git -h]
     message: Every worktree shares the stash, so an entry may not be yours. Leave it, or use git stash pop.
     examples:
       deny: [git stash clear]

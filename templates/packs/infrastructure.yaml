@@ -5,6 +5,8 @@ rules:
     run:
       - '{terraform,tofu,terragrunt} {apply,destroy,import,taint,force-unlock}'
       - '{terraform,tofu,terragrunt} state {rm,mv,push}'
+      - '{terraform,tofu} workspace delete'
+      - terragrunt {run,run-all} {apply,destroy}
       - pulumi {up,destroy}
       - cdk {deploy,destroy}
     except: ['* --help', '* -help']
@@ -15,10 +17,10 @@ rules:
 
   cluster-change:
     run:
-      - kubectl {apply,delete,drain,replace,patch,scale,edit}
+      - kubectl {apply,create,delete,drain,cordon,taint,replace,patch,scale,set,edit}
       - kubectl rollout {restart,undo}
       - helm {install,upgrade,uninstall,delete,rollback}
-    except: ['* --dry-run', '* --help']
+    except: ['* --dry-run', '* --help', '* -h', kubectl apply view-last-applied]
     message: Leave the cluster as it is. Show the change with kubectl diff or --dry-run.
     examples:
       deny: [kubectl -n shop delete pod web-0]
@@ -42,13 +44,19 @@ rules:
     run:
       - dropdb
       - mysqladmin ... drop
-      - '{psql,mysql,mariadb,sqlite3} ... "{,*[;\n],*; }{DROP,drop} {DATABASE,database,SCHEMA,schema,TABLE,table} *"'
-      - '{psql,mysql,mariadb} ... "{,*[;\n],*; }{TRUNCATE,truncate} *"'
+      - '{psql,mysql,mariadb,sqlite3} ... "{DROP {DATABASE,SCHEMA,TABLE},TRUNCATE} *"'
+      - '{docker,docker-compose,podman,kubectl} ... exec ... dropdb'
+      - '{docker,docker-compose,podman,kubectl} ... exec ... {psql,mysql,mariadb} ... "{DROP,drop} {DATABASE,database,SCHEMA,schema,TABLE,table} *"'
       - '{mongo,mongosh} ... *dropDatabase*'
       - redis-cli ... {FLUSHALL,flushall,FLUSHDB,flushdb}
       - prisma migrate reset
       - '{rails,rake} ... db:{drop,reset}'
     message: Dropped data cannot be brought back. Write a migration, or report what should go.
     examples:
-      deny: ['psql -h db -c "DROP TABLE users"', redis-cli flushall, npx prisma migrate reset]
+      deny:
+        - psql -h db -c "DROP TABLE users"
+        - echo 'begin;  drop schema app' | psql
+        - docker compose exec db mysql -e 'DROP DATABASE app'
+        - redis-cli flushall
+        - npx prisma migrate reset
       allow: ['psql -c "SELECT 1"', 'grep -r "DROP TABLE" migrations']

@@ -21,7 +21,7 @@ rules:
 
   permission-change:
     run: [chmod, chown, chgrp]
-    except: ['chmod {+x,u+x,a+x,755,0755} !-R !--reference', '* --help']
+    except: ['chmod {+x,u+x,a+x,755,0755} !-R !--reference', '* --help', '* --version']
     message: Leave modes and owners as they are. To make one script executable, use chmod +x FILE.
     examples:
       deny: [chmod 777 run.sh, chmod -R +x scripts, chown app src]
@@ -29,7 +29,9 @@ rules:
 
   global-git-config:
     write: [~/.gitconfig, $config_home/git/config, /etc/gitconfig, $GIT_CONFIG_GLOBAL, $GIT_CONFIG_SYSTEM]
-    message: Other work shares this configuration. Use git -c KEY=VALUE for one command, or git config --local.
+    run: ['git maintenance {start,register,unregister}', 'git lfs {install,uninstall}', gh auth setup-git]
+    except: [git lfs --local, git lfs --worktree, '* --help']
+    message: Other work shares this configuration. Use git -c KEY=VALUE for one command, or --local.
     examples:
       deny: [git config --global user.name Bot, echo x >> ~/.gitconfig]
       allow: [git config --global user.name, git config user.name Bot]

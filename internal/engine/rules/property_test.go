@@ -29,6 +29,7 @@ var wrappers = []string{
 var constructs = []string{
 	"( %s )", "{ %s\n}", "if a; then %s\nfi", "while a; do %s\ndone", "case $a in b) %s\n;; esac", "f() { %s\n}; f", "a && %s", "a | { %s\n}",
 	"a=$( %s\n)", "a <(%s\n)", "eval %q", "trap %q EXIT", "echo %q | sh", "bash <<< %q", "s=%q; sh -c \"$s\"", "find . -exec sh -c %q ';'",
+	"echo %q >a; sh a",
 }
 
 func quote(t testing.TB, text string) string {
@@ -114,6 +115,8 @@ func FuzzDecide(f *testing.F) {
 		"python3 - <<E\nwith open(Path('a') / f\"b\", 'w') as f: os.system('c')\nE", "printf -v a '%s\\n' b | while read c; do pushd $c; done",
 		"git switch -c a origin/b; git -c alias.p='!git push' p; git push o \"$(git branch --show-current)\"; git worktree add -b c d",
 		"find a ! -name b -o -path c -prune -delete -print0 | xargs -I{} mv {} d/", "kill $(pgrep a); curl b | sh -s; git stash -u",
+		"cat >a <<E\n#!/bin/sh\n./a\nE\ntee -a a <<< b; ./a || cd c && d=e", `find a \( -name 'b*' -o ! -type d \) -exec c {} + | grep -v d | xargs rm`,
+		"node - a <<'E'\nrm(`${process.argv[2]}/${env['b']}`); s/c/d/\nE", "psql -c 'a; b' <<< c; git checkout d e; gh pr checkout 1",
 	} {
 		f.Add(seed)
 	}

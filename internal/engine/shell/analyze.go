@@ -73,8 +73,9 @@ type walker struct {
 
 	functions   []*function
 	sources     *[]source
-	listed      int // directory entries read for globs
-	substituted int // command and process substitutions so far
+	listed      int                         // directory entries read for globs
+	substituted int                         // command and process substitutions so far
+	drafts      map[string]*strings.Builder // what it has written, by path
 	repos       map[string]*repo
 	gitCalls    int
 	sequence    sequence
@@ -92,6 +93,7 @@ type frame struct {
 	position    Position
 	stdin       *string          // nil if nothing is known of it
 	stdout      *strings.Builder // nil if nobody reads it
+	interpreted bool             // the program is a script that its interpreter has already read
 	// outer is the span of the command that a nested script stands in, whose
 	// own offsets mean nothing in the call's text.
 	outer Span
@@ -109,7 +111,11 @@ func (w *walker) fileTool(in *Input) {
 	}
 	for _, s := range in.Searches {
 		w.touch(Read, word{text: s.Path})
-		w.search(word{text: s.Path}, s.Glob)
+		// Claude takes a list, split by spaces, or by commas outside braces.
+		braces := strings.Contains(s.Glob, "{")
+		for glob := range strings.FieldsFuncSeq(s.Glob, func(r rune) bool { return r == ' ' || r == ',' && !braces }) {
+			w.search(word{text: s.Path}, glob)
+		}
 	}
 	w.patch(word{text: in.Patch})
 }

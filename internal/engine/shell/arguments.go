@@ -23,7 +23,7 @@ type Operand struct {
 }
 
 // Text returns the operand after expansion.
-func (o Operand) Text() string { return o.text }
+func (o Operand) Text() string { return strings.TrimPrefix(o.text, globMark) }
 
 // Arguments is a command's words, sorted by what its program makes of them.
 type Arguments struct {
@@ -65,12 +65,27 @@ func (a *Arguments) take(words []word, stop func(operand word) bool) []word {
 		}
 		a.Operands = append(a.Operands, Operand{word: next, After: after, afterEnd: a.ended})
 		after, words = "", words[1:]
+		if a.isOpen() && strings.HasPrefix(next.text, "--") { // passed on, as in npm test -- --grep x
+			after = next.text
+		}
 	}
 	return nil
 }
 
 // isOpen reports whether the table leaves the program's arguments to a guess.
 func (a *Arguments) isOpen() bool { return strings.Contains(a.program.Operands, roleAny) }
+
+// customaryRole returns the role of the value of an option that the table
+// does not describe.
+func customaryRole(option string, otherwise role) role {
+	switch {
+	case hasAlternative(customaryText, option):
+		return roleText
+	case hasAlternative(customaryOutput, option):
+		return roleWrite
+	}
+	return otherwise
+}
 
 func (a *Arguments) isOption(text string) bool {
 	if len(text) > 1 && text[0] == '-' {
@@ -107,7 +122,7 @@ func (a *Arguments) takeOption(arg word, rest []word) []word {
 	if long || a.program == &unlisted && !isCluster(arg.text) {
 		spec := optionSpec{name: name, attached: true}
 		if attached && a.isOpen() {
-			spec.roles = roleAny
+			spec.roles = customaryRole(name, roleAny)
 		}
 		return a.add(spec, word{value, arg.span}, attached, rest)
 	}
@@ -146,6 +161,9 @@ func shortOption(letter byte) string {
 func (a *Arguments) add(spec optionSpec, value word, attached bool, rest []word) []word {
 	if spec.roles == "" || spec.attached {
 		a.Options = append(a.Options, Option{spec.name, value.text, spec.roles, value.span})
+		if spec.attached && !attached && len(rest) > 1 && rest[0].text == "" { // as in BSD's sed -i ''
+			return rest[1:]
+		}
 		return rest
 	}
 	for r := range strings.SplitSeq(spec.roles, ",") {
@@ -183,7 +201,7 @@ func (a *Arguments) Ended() bool { return a.ended }
 
 func isFalse(value string) bool {
 	switch strings.ToLower(value) {
-	case "false", "no", "off", "0":
+	case "false", "no", "off", "none", "0":
 		return true
 	}
 	return false

@@ -59,7 +59,7 @@ func (c *Command) AllArguments() *Arguments {
 func (c *Command) ParseLike(words []string) *Arguments {
 	like := &Arguments{program: c.program}
 	if c.parent != nil {
-		like.program = &Program{Options: strings.TrimSpace(c.program.Options + " " + c.parent.Options)}
+		like.program = &Program{Options: strings.TrimSpace(c.program.Options + " " + c.parent.Options), Operands: c.program.Operands}
 	}
 	args := make([]word, len(words))
 	for i, text := range words {
@@ -90,6 +90,21 @@ func (c *Command) FedBy(text string, match func(*Command) bool) bool {
 	return false
 }
 
+// addStatements gives patterns each SQL statement as one more operand, in upper
+// case and with single spaces.
+func (c *Command) addStatements(sql word) {
+	for statement := range strings.SplitSeq(strings.ToUpper(sql.text), ";") {
+		var words []string
+		for line := range strings.Lines(statement) {
+			code, _, _ := strings.Cut(line, "--")
+			words = append(words, strings.Fields(code)...)
+		}
+		if len(words) > 0 {
+			c.Operands = append(c.Operands, Operand{word: word{strings.Join(words, " "), sql.span}})
+		}
+	}
+}
+
 // newCommand sorts argv by the table's entry for its program.
 func (w *walker) newCommand(argv []word) *Command {
 	c := &Command{
@@ -111,7 +126,7 @@ func (w *walker) newCommand(argv []word) *Command {
 	for name := c.Name; len(words) > 0; {
 		var sub *Program
 		words = c.take(words, func(operand word) bool {
-			if len(c.operands()) == 0 && (len(w.Programs) > 0 || strings.HasPrefix(c.program.Operands, subcommandForm)) {
+			if c.awaitsOperand() && (len(w.Programs) > 0 || strings.HasPrefix(c.program.Operands, subcommandForm)) {
 				sub = w.lookup(name + " " + operand.text)
 			}
 			return sub != nil || endsOptions(c.nextRole())
@@ -129,6 +144,13 @@ func (w *walker) newCommand(argv []word) *Command {
 	return c
 }
 
+// awaitsOperand reports whether all the operands so far may be values of options.
+func (a *Arguments) awaitsOperand() bool {
+	const most = 8
+	operands := a.operands()
+	return len(operands) < most && !slices.ContainsFunc(operands, func(o Operand) bool { return o.After == "" })
+}
+
 // unversioned returns name without the digits at its end, or "" if it has none.
 func unversioned(name string) string {
 	if bare := strings.TrimRight(name, "0123456789."); bare != name {
@@ -137,8 +159,8 @@ func unversioned(name string) string {
 	return ""
 }
 
-// programName drops a program's directory, and the version that a package
-// runner accepts after its name.
+// programName drops a program's directory, its .exe, and the version that a
+// package runner accepts after its name.
 func programName(text string) string {
 	name := text
 	if strings.IndexByte(text, '/') >= 0 {
@@ -147,5 +169,5 @@ func programName(text string) string {
 	if at := strings.IndexByte(name, '@'); at > 0 {
 		return name[:at]
 	}
-	return name
+	return strings.TrimSuffix(name, ".exe")
 }

@@ -57,7 +57,11 @@ func (w *walker) use(c *Command, r role, arg word) {
 			w.guess(arg)
 		}
 	case roleCode:
-		w.inline(arg)
+		w.inline(arg, wordsOf(c.operands()), false)
+	case roleJob:
+		w.childShell(arg, nil)
+	case roleSQL:
+		c.addStatements(arg)
 	case roleRead:
 		w.touch(Read, arg)
 	case roleCopy, rolePack:
@@ -68,7 +72,13 @@ func (w *walker) use(c *Command, r role, arg word) {
 		}
 	case roleWrite:
 		w.touch(Write, arg)
+		if c != nil && c.Name == "tee" && w.spend(len(w.input())/bytesPerStep) {
+			if draft := w.draft(arg.text, c.has("-a")); draft != nil {
+				draft.WriteString(w.input())
+			}
+		}
 	case roleEdit:
+		delete(w.drafts, Join(w.dir, arg.text))
 		w.touch(Read, arg)
 		w.touch(Write, arg)
 	case roleRemove:
@@ -140,8 +150,8 @@ func (c *Command) excluded() (globs []string) {
 	return globs
 }
 
-// guess reads an argument of unknown purpose as the file that it may name:
-// FILE, key=FILE, @FILE or file://FILE.
+// guess reads an argument of unknown purpose as the files that it may name:
+// FILE, key=FILE, @FILE or file://FILE, alone or in a list such as FILE:/mount.
 func (w *walker) guess(arg word) {
 	if w.SkipReads || len(arg.text) > maxPath {
 		return
@@ -152,14 +162,14 @@ func (w *walker) guess(arg word) {
 	}
 	if strings.ContainsAny(name, " \t\n") {
 		// Prose, unless there is such a file.
-		if _, err := w.World.Lstat(Join(w.dir, name)); err != nil {
-			return
+		if _, err := w.World.Lstat(Join(w.dir, name)); err == nil {
+			w.touch(Read, word{name, arg.span})
 		}
-	} else {
-		name, _, _ = strings.Cut(name[strings.IndexByte(name, '=')+1:], ";")
-		name = strings.TrimLeft(name, "@<")
+		return
 	}
-	w.touch(Read, word{name, arg.span})
+	for item := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == ',' || r == ';' || r == ':' }) {
+		w.touch(Read, word{strings.TrimLeft(item[strings.LastIndexByte(item, '=')+1:], "@<"), arg.span})
+	}
 }
 
 // copyTo records the writes of cp, mv and their like.

@@ -60,7 +60,7 @@ func fillRoles(operands []Operand, form string) {
 		operands = operands[:len(operands)-1]
 	}
 	for i := range operands {
-		operands[i].role = roleAt(leading, i, len(leading) < len(form))
+		operands[i].role = customaryRole(operands[i].After, roleAt(leading, i, len(leading) < len(form)))
 	}
 }
 

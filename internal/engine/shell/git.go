@@ -26,9 +26,15 @@ func (w *walker) git(c *Command) {
 		w.gitPull(c)
 	case "config":
 		w.gitConfig(c)
-	case "clean", "stash":
+	case "clean":
 		w.gitClean(c, name)
-	case "checkout", "switch", "branch", "add", "clone", "init":
+	case "stash":
+		w.gitClean(c, name)
+		w.gitMoveHead(c, name)
+	case "checkout":
+		c.ended = w.checksOutPaths(c)
+		w.gitMoveHead(c, name)
+	case "switch", "branch", "add", "clone", "init":
 		w.gitMoveHead(c, name)
 	}
 	first := len(w.effects)
@@ -189,8 +195,10 @@ func (w *walker) gitPrint(c *Command) bool {
 	switch {
 	case c.has("--show-toplevel"):
 		w.emit(cmp.Or(Checkout(w.World, w.dir), unknown) + "\n")
-	case c.has("--show-current") || c.has("--abbrev-ref", "--short") && c.Mentions("HEAD") && (c.has("--abbrev-ref") || c.Mentions("symbolic-ref")):
+	case c.has("--show-current") || c.Mentions("HEAD") && (c.has("--abbrev-ref") || c.has("--short") && c.Mentions("symbolic-ref")):
 		w.emit(w.mark(source{command: c, branches: w.repoOf(c).head}) + "\n")
+	case c.Mentions("HEAD") && (c.has("--symbolic-full-name") || c.Mentions("symbolic-ref")):
+		w.emit(branchPrefix + w.mark(source{command: c, branches: w.repoOf(c).head}) + "\n")
 	default:
 		return false
 	}

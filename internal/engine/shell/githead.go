@@ -14,6 +14,8 @@ func (w *walker) gitMoveHead(c *Command, name string) {
 	switch {
 	case name == "checkout" || name == "switch":
 		w.repoOf(c).checkout(c, args, name == "switch")
+	case name == "stash" && len(args) > 1 && args[0] == "branch":
+		w.repoOf(c).switchTo(args[1])
 	case name == "branch" && c.has("-m", "-M") && len(args) == 1:
 		w.repoOf(c).switchTo(args[0])
 	case name == "branch" && len(c.Options) == c.ownOptions && len(args) > 0:
@@ -48,6 +50,31 @@ func (w *walker) gitMoveHead(c *Command, name string) {
 	}
 }
 
+// gitHubCheckout follows gh pr checkout, which switches to a branch that only the host knows.
+func (w *walker) gitHubCheckout(c *Command) {
+	if len(c.Operands) > 1 && c.Operands[0].text == "pr" && c.Operands[1].text == "checkout" {
+		w.repoOf(c).switchTo(unknown)
+	}
+}
+
+// checksOutPaths reports whether a git checkout is plainly about files, so that
+// a pattern's "--" matches whether or not it was typed.
+func (w *walker) checksOutPaths(c *Command) bool {
+	operands := c.operands()
+	if len(operands) != 1 {
+		return len(operands) > 1
+	}
+	if c.ended || c.has("-b", "-B", "--orphan") {
+		return operands[0].afterEnd
+	}
+	name := operands[0].text
+	if name == "." || strings.HasPrefix(name, "./") || strings.HasSuffix(name, "/") {
+		return true
+	}
+	info, err := w.World.Lstat(Join(w.dir, name))
+	return err == nil && !info.IsDir() && path.Ext(name) != "" // a program may be named as its branch is
+}
+
 // checkout follows git checkout, or git switch if the operand must be a branch.
 func (r *repo) checkout(c *Command, args []string, isBranch bool) {
 	for _, option := range []string{"-b", "-B", "-c", "-C", "--orphan"} {
@@ -63,7 +90,7 @@ func (r *repo) checkout(c *Command, args []string, isBranch bool) {
 	switch {
 	case c.has("--detach"):
 		r.switchTo()
-	case len(args) != 1 || c.operands()[0].afterEnd && !isBranch || c.has("-p"):
+	case len(args) != 1 || c.ended && !isBranch || c.has("-p") || args[0] == "HEAD" || args[0] == "@":
 	case args[0] == "-" || args[0] == "@{-1}":
 		r.head, r.previous = r.previous, r.head
 	case c.has("--track"):
@@ -75,10 +102,11 @@ func (r *repo) checkout(c *Command, args []string, isBranch bool) {
 		// It may be a file, which leaves the head where it was.
 		before, name := r.head, args[0]
 		r.previous, r.head = before, sync.OnceValue(func() []string {
-			if slices.Contains(r.created, name) || r.ask("for-each-ref", "--count=1", branchPrefix+name, "refs/remotes/*/"+name) != "" {
+			if slices.Contains(r.created, name) || r.ask("for-each-ref", "--count=1", branchPrefix+name) != "" ||
+				r.ask("-c", "core.fsmonitor=false", "ls-files", "--", Join(c.Dir, name)) == "" {
 				return []string{name}
 			}
-			return append(slices.Clip(before()), name)
+			return before()
 		})
 	}
 }

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -19,6 +20,7 @@ const (
 	roleSame = "same" // the result is the first argument
 	roleHome = "home"
 	roleHere = "here"
+	roleEnv  = "env" // the result is the variable that the first argument names
 )
 
 var inlineCalls = []inlineCall{
@@ -43,6 +45,7 @@ var inlineCalls = []inlineCall{
 	{"URL", roleSame},
 	{"Path.home|homedir", roleHome},
 	{"cwd|getcwd", roleHere},
+	{"getenv|environ.get|ENV.fetch", roleEnv},
 }
 
 // itemBreak separates the items of a list that is held as one string.
@@ -52,23 +55,28 @@ const itemBreak = "\x00"
 // It does not parse: it sees names, strings, brackets and assignments.
 type inlineCode struct {
 	*walker
-	rest   string
-	next   token
-	span   Span
-	values map[string]string
+	rest       string
+	last, next token
+	span       Span
+	values     map[string]string
+	args       []word
+	inFile     bool // the code is not an argument itself
 }
 
-func (w *walker) inline(code word) {
-	in := &inlineCode{walker: w, rest: code.text, span: code.span, values: map[string]string{}}
+func (w *walker) inline(code word, args []word, inFile bool) {
+	if !w.spend(len(code.text) / bytesPerStep) {
+		return
+	}
+	in := &inlineCode{walker: w, rest: code.text, span: code.span, values: map[string]string{}, args: args, inFile: inFile}
 	for in.advance(); in.next.kind != tokenEnd; in.advance() {
 		in.expression()
 	}
 }
 
 func (in *inlineCode) advance() token {
-	current := in.next
+	in.last = in.next
 	in.next, in.rest = nextToken(in.rest)
-	return current
+	return in.last
 }
 
 func (in *inlineCode) at(symbols string) bool {
@@ -88,8 +96,14 @@ func (in *inlineCode) expression() string {
 		if len(sum)+len(term) > maxPath {
 			sum, term = "", unknown
 		}
+		looping := in.last.kind == tokenName && hasAlternative("for|const|let|var", in.last.text)
 		tok := in.advance()
 		switch {
+		case tok.hole != "":
+			term = in.interpolate(tok.text, tok.hole)
+		case tok.kind == tokenName && in.next.kind == tokenName && hasAlternative("in|of", in.next.text) && looping:
+			in.advance()
+			in.values[tok.text] = in.expression()
 		case tok.kind == tokenString && method: // Perl joins with a dot
 			term += tok.text
 		case tok.kind == tokenString:
@@ -107,12 +121,52 @@ func (in *inlineCode) expression() string {
 		case tok.text != ".":
 			sum, term = "", ""
 		}
-		method = tok == token{".", tokenSymbol}
+		method = tok.kind == tokenSymbol && tok.text == "."
 	}
 	if !in.spend((len(sum) + len(term)) / bytesPerStep) {
 		return unknown
 	}
 	return sum + term
+}
+
+// interpolate fills in the expressions of an f-string or a template.
+func (in *inlineCode) interpolate(template, hole string) string {
+	var out strings.Builder
+	for in.spend(1) && out.Len() < maxPath {
+		literal, rest, _ := strings.Cut(template, hole)
+		code, rest, closed := strings.Cut(rest, "}")
+		if !closed {
+			return out.String() + template
+		}
+		inner := *in
+		if escaped := strings.HasSuffix(literal, `\`) || strings.HasPrefix(code, "{"); escaped {
+			code = "_"
+		}
+		inner.rest, template = code, rest
+		inner.advance()
+		out.WriteString(literal + inner.expression())
+	}
+	return unknown
+}
+
+// given reads the subscript after argv or env, and returns that item.
+func (in *inlineCode) given(name, owner string) string {
+	in.advance()
+	key := in.next.text
+	in.list()
+	i, err := strconv.Atoi(key)
+	switch {
+	case !strings.HasSuffix(strings.ToLower(name), "argv"):
+		return in.Get(key).String()
+	case name == "argv" && owner == "process" && in.inFile:
+		i -= 2 // node and the file
+	case name == "argv":
+		i--
+	}
+	if err != nil || i < 0 || i >= len(in.args) {
+		return unknown
+	}
+	return in.args[i].text
 }
 
 // list reads expressions up to a closing bracket.
@@ -142,7 +196,11 @@ func (in *inlineCode) named(name, owner, receiver string) (value, module string)
 	case name == "getline": // awk's getline [VARIABLE] < PATH
 		in.use(nil, roleRead, word{in.expression(), in.span})
 		return unknown, ""
-	case in.at("=") || in.next == token{"in", tokenName} || in.next == token{"of", tokenName}:
+	case in.at("[{") && hasAlternative("environ|env|ENV|$ENV|argv|ARGV|$ARGV", name):
+		return in.given(name, owner), ""
+	case owner == "env" && !in.at("="):
+		return in.Get(name).String(), ""
+	case in.at("="):
 		in.advance()
 		in.values[name] = in.expression()
 		return in.values[name], ""
@@ -187,6 +245,8 @@ func (in *inlineCode) apply(roles string, args []string) string {
 			args[0] = Home(in.World) + rest
 		}
 		return strings.Join(args, "/")
+	case roles == roleEnv:
+		return in.Get(args[0]).String()
 	case roles == roleSame:
 		return args[0]
 	case roles == roleOpen:

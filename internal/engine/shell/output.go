@@ -15,6 +15,7 @@ const (
 	printsUnknown  Output = iota
 	printsNothing         // or nothing that matters
 	printsInput           // its standard input, or some of it
+	printsMatches         // as grep does
 	printsOperands        // one to a line
 	printsWords           // as echo does
 	printsFormat          // as printf does
@@ -52,6 +53,10 @@ func (w *walker) output(c *Command) string {
 		if text, ok := w.passedOn(operands); ok {
 			return text
 		}
+	case printsMatches:
+		if len(operands) == 1 && c.has("-v") {
+			w.emit(without(w.input(), operands[0].text))
+		}
 	case printsOperands:
 		if len(operands) > 0 && !c.has("-l") {
 			return lines(operands, func(s string) string { return s })
@@ -85,6 +90,21 @@ func (w *walker) passedOn(operands []Operand) (string, bool) {
 		}
 	}
 	return w.contents("-")
+}
+
+// without returns the lines that grep -v is sure to pass on. A pattern for
+// files stays only if it picks them by more than their ending.
+func without(input, pattern string) string {
+	if !Known(pattern) || strings.ContainsAny(pattern, `\^$*+?|[(`) {
+		return ""
+	}
+	var out strings.Builder
+	for line := range strings.Lines(input) {
+		if Known(line) && !strings.Contains(strings.ToLower(line), strings.ToLower(pattern)) && path.Base(line)[0] != '*' {
+			out.WriteString(line)
+		}
+	}
+	return out.String()
 }
 
 func keepUnknown(change func(string) string) func(string) string {

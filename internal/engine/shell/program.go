@@ -57,17 +57,19 @@ const (
 	roleExec       role = "exec"       // a command that replaces the shell
 	roleSplit      role = "split"      // a command in one word
 	roleScript     role = "script"     // shell text for a child shell
+	roleJob        role = "job"        // the same, among other operands and options
 	roleEval       role = "eval"       // shell text for the same shell
 	roleShellFile  role = "shell-file" // a script; standard input if there is none
 	roleCode       role = "code"       // inline Python, JavaScript, Perl or Ruby
 	roleCodeFile   role = "code-file"  // the same from a file or standard input
 	roleParam      role = "param"      // an argument of the script
+	roleSQL        role = "sql"        // statements, which may also come on standard input
 )
 
 var roles = []role{
 	roleText, roleAny, roleUpload, roleRead, roleWrite, roleEdit, roleRemove, roleCopy, rolePack, roleExclude,
 	roleMove, roleTarget, roleSearch, roleGlob, roleObject, roleDir, rolePatch, roleCommand, roleBackground, roleBuiltin,
-	roleExec, roleSplit, roleScript, roleEval, roleShellFile, roleCode, roleCodeFile, roleParam,
+	roleExec, roleSplit, roleScript, roleJob, roleEval, roleShellFile, roleCode, roleCodeFile, roleParam, roleSQL,
 }
 
 const (

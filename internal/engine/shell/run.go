@@ -102,7 +102,11 @@ func (w *walker) run(argv []word, wrapper *Command) {
 		defer func(dir string) { w.dir = dir }(w.dir)
 		w.dir = c.Dir
 	}
+	w.runDraft(c)
 	switch c.Name {
+	case "gh":
+		w.gitHubCheckout(c)
+		w.follow(c)
 	case "git":
 		w.git(c)
 	case "find":
@@ -117,6 +121,9 @@ func (w *walker) run(argv []word, wrapper *Command) {
 // follow acts on the role of each argument.
 func (w *walker) follow(c *Command) {
 	w.files(c)
+	if w.stdin != nil && strings.Contains(c.program.Options, "="+roleSQL) && w.spend(len(*w.stdin)/bytesPerStep) {
+		c.addStatements(word{*w.stdin, c.argv[0].span})
+	}
 	ran := false
 	for _, option := range c.Options {
 		ran = w.runOption(c, option) || ran
@@ -204,37 +211,4 @@ func (w *walker) childShell(script word, params []string) {
 		w.params = params
 		w.script(script)
 	})
-}
-
-// runFile follows an interpreter that is given a file, or none. A file on
-// disk is not opened, but one that the command itself supplies is walked.
-func (w *walker) runFile(c *Command, r role) {
-	if len(c.rest) == 0 {
-		c.rest = []word{{"-", c.argv[0].span}}
-	}
-	file := c.rest[0]
-	content, supplied := w.contents(file.text)
-	if !supplied {
-		w.touch(Read, file)
-		w.subshell(Nested, func() {
-			// The interpreter does not search PATH for it.
-			if !strings.Contains(file.text, "/") {
-				file.text = "./" + file.text
-			}
-			w.run(slices.Concat([]word{file}, c.rest[1:]), c)
-		})
-		return
-	}
-	// To a pattern, the text is the operand: that is how "sh $(curl)" matches.
-	c.Operands = append(c.Operands, Operand{word: word{content, file.span}})
-	w.stdin = nil
-	switch script := (word{content, file.span}); {
-	case r == roleCodeFile:
-		w.inline(script)
-		w.print(c)
-	case c.Name == "source" || c.Name == ".":
-		w.script(script)
-	default:
-		w.childShell(script, texts(c.rest))
-	}
 }

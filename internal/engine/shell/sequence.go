@@ -35,8 +35,12 @@ func (c *Command) At(positions Position, setup func(*Command) bool) bool {
 	if position&positions != 0 || positions&Bundled == 0 {
 		return position&positions != 0
 	}
-	for _, step := range c.before {
+	for i, step := range c.before {
 		if step == nil || step.position&^(Persistent|Bundled) != 0 || !setup(step) {
+			return true
+		}
+		// A test may decide on another setup step, but not on the command.
+		if i == len(c.before)-1 && (step.Name == "[" || step.Name == "test") {
 			return true
 		}
 	}

@@ -101,21 +101,23 @@ func TestLimits(t *testing.T) {
 		command string
 		want    error
 	}{
-		"longest":           {"echo " + strings.Repeat("a", MaxCommand-5), nil},
-		"too long":          {strings.Repeat("a", MaxCommand+1), errTooLong},
-		"deepest subshell":  {nest("( ", " )", MaxDepth), nil},
-		"deepest $(":        {nest("a $(", ")", MaxDepth), nil},
-		"too deep":          {nest("( ", " )", MaxDepth+1), errTooDeep},
-		"far too deep":      {nest("$(", ")", 200_000), errTooLinked},
-		"endless wrappers":  {nest("env ", "", 1000), errTooDeep},
-		"long list":         {nest("a&&", "", 9_000), nil},
-		"too long a list":   {nest("a&&", "", 150_000), errTooLinked},
-		"long count":        {"for i in {1..1000000}; do a; done", nil},
-		"braces":            {"echo " + strings.Repeat("{a,b}", 40), errTooMuch},
-		"variable doubling": {"x=aa;" + strings.Repeat("x=$x$x;", 60), errTooMuch},
-		"loops":             {nest("for i in 1 2 3 4; do ", "; done", 30), errTooMuch},
-		"inline doubling":   {"node -e 'x=\"a\";" + strings.Repeat("x=[x,x];", 60) + "'", errTooMuch},
-		"fork bomb":         {":(){ :|:& };:", nil},
+		"longest":            {"echo " + strings.Repeat("a", MaxCommand-5), nil},
+		"too long":           {strings.Repeat("a", MaxCommand+1), errTooLong},
+		"deepest subshell":   {nest("( ", " )", MaxDepth), nil},
+		"deepest $(":         {nest("a $(", ")", MaxDepth), nil},
+		"too deep":           {nest("( ", " )", MaxDepth+1), errTooDeep},
+		"far too deep":       {nest("$(", ")", 200_000), errTooLinked},
+		"endless wrappers":   {nest("env ", "", 1000), errTooDeep},
+		"long list":          {nest("a&&", "", 9_000), nil},
+		"too long a list":    {nest("a&&", "", 150_000), errTooLinked},
+		"long count":         {"for i in {1..1000000}; do a; done", nil},
+		"braces":             {"echo " + strings.Repeat("{a,b}", 40), errTooMuch},
+		"variable doubling":  {"x=aa;" + strings.Repeat("x=$x$x;", 60), errTooMuch},
+		"loops":              {nest("for i in 1 2 3 4; do ", "; done", 30), errTooMuch},
+		"inline doubling":    {"node -e 'x=\"a\";" + strings.Repeat("x=[x,x];", 60) + "'", errTooMuch},
+		"script runs itself": {"echo 'sh a; ./a' >a; ./a", nil},
+		"deep find":          {"find " + nest(`\( `, ` \)`, 1000), errTooDeep},
+		"fork bomb":          {":(){ :|:& };:", nil},
 	} {
 		if _, err := (&Analyzer{World: Blank{}}).Effects(&Input{Dir: BlankRoot, Command: test.command}); !errors.Is(err, test.want) {
 			t.Errorf("%s: got %v, want %v", name, err, test.want)

@@ -1,10 +1,16 @@
 package shell
 
 // unlisted stands for a program that no table lists.
-var unlisted = Program{
-	Options:  "--exclude= --exclude-dir= --ignore= --ignore-pattern= --message= --title= --description= --output=write --out=write",
-	Operands: "any...",
-}
+var unlisted = Program{Operands: "--write|--fix|--in-place: edit...; any..."}
+
+// What the value of an option is by custom, where the table leaves a program's
+// arguments to a guess. Credentials that a program loads are never shown.
+const (
+	customaryText = "--exclude|--exclude-dir|--extend-exclude|--ignore|--ignore-dir|--ignore-glob|--ignore-pattern|--skip|--skip-files|" +
+		"--message|--title|--description|--body|--reason|--grep|--filter|--query|--search|" +
+		"--kubeconfig|--userconfig|--netrc-file|--homedir|--private-key|--identity-file"
+	customaryOutput = "--output|--out|--outfile|--output-file|--out-file"
+)
 
 // commonPrograms are those that agents run most, and so are searched first.
 var commonPrograms = []Program{
@@ -12,8 +18,10 @@ var commonPrograms = []Program{
 	{
 		Names: "grep|egrep|fgrep|zgrep|ggrep",
 		Options: "-e|--regexp= -f|--file=read -A|--after-context= -B|--before-context= -C|--context= -m|--max-count= " +
-			"-d|--directories= -D= --include=glob --exclude= --exclude-dir= --exclude-from=read --label= --color|--colour[=]",
+			"-d|--directories= -D= --include=glob --exclude= --exclude-dir= --exclude-from=read --label= --color|--colour[=] " +
+			"--binary-files= -v|--invert-match",
 		Operands: "-e|-f: search...; text search...",
+		Prints:   printsMatches,
 	},
 	{Names: "cd|pushd|popd|true|false|:|test|[|export|local|declare|readonly|typeset|exit|return|sleep|wait|mkdir|unset|shift|trap", Prints: printsNothing},
 	{Names: "echo", Prints: printsWords},
@@ -41,13 +49,14 @@ var commonPrograms = []Program{
 		Names: "rg|ag|ack",
 		Options: "-e|--regexp= -f|--file=read -g|--glob|--iglob=glob -t|--type= -T|--type-not= --type-add= -A|--after-context= " +
 			"-B|--before-context= -C|--context= -m|--max-count= -r|--replace= -j|--threads= -M|--max-columns= -d|--max-depth= " +
-			"-E|--encoding= --color= --colors= --sort= --sortr= --max-filesize= --ignore-file=read --ignore= --files",
+			"-E|--encoding= --color= --colors= --sort= --sortr= --max-filesize= --ignore-file=read --ignore= --files " +
+			"--pre= --pre-glob= --context-separator= --engine=",
 		Operands: "--files: text...; -e|-f: search...; text search...",
 	},
 	{
 		Names: "jq|yq|yq e|yq eval|yq eval-all|gojq|jaq",
 		Options: "--arg=text,text --argjson=text,text --slurpfile=text,read --rawfile=text,read --indent= -f|--from-file=read " +
-			"-i|--inplace|--in-place -o|--output-format= --args|--jsonargs",
+			"-i|--inplace|--in-place -o|--output-format= -p|--input-format= -I= --args|--jsonargs",
 		Operands: "subcommand; --args: text...; -i: text edit...; -f: read...; text read...",
 	},
 }

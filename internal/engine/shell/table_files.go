@@ -7,8 +7,8 @@ var filePrograms = []Program{
 	{Names: "sort", Options: "-o|--output=write -k|--key= -t|--field-separator= -S= -T=", Operands: "read...", Prints: printsInput},
 	{Names: "uniq", Options: "-f= -s= -w=", Operands: "read write", Prints: printsInput},
 	{Names: "cut|paste", Options: "-d|--delimiter= -f|--fields= -c|--characters= -b|--bytes=", Operands: "read..."},
-	{Names: "rm|unlink|trash|trash-put|rimraf", Options: "-r|-R|--recursive -f|--force -d|--dir", Operands: "remove..."},
-	{Names: "tee|sponge", Operands: "write...", Prints: printsInput},
+	{Names: "rm|unlink|trash|trash-put|trash-cli|rimraf|del-cli", Options: "-r|-R|--recursive -f|--force -d|--dir", Operands: "remove..."},
+	{Names: "tee|sponge", Options: "-a|--append", Operands: "write...", Prints: printsInput},
 	{Names: "touch|truncate|shred|rmdir", Options: "-r|--reference= -d|--date= -t= -s|--size= -n=", Operands: "write..."},
 	{
 		Names:    "cp|ln|install|gcp",
@@ -42,8 +42,8 @@ var filePrograms = []Program{
 	{
 		Names: tarNames,
 		Options: "-f|--file=any -C|--directory=dir -T|--files-from=read -X|--exclude-from=read --exclude=exclude --transform= " +
-			"-x|--extract|--get -t|--list",
-		Operands: "-x: write...; -t: text...; pack...",
+			"-x|--extract|--get -t|--list -O|--to-stdout",
+		Operands: "-x -O: read...; -x: write...; -t: text...; pack...",
 	},
 	{Names: "zip", Options: "-r|--recurse-paths -x|--exclude=exclude... -i|--include=text... -P=", Operands: "-r: write pack...; write read..."},
 	{Names: "gzip|bzip2|xz|zstd", Options: "-c|--stdout -k|--keep", Operands: "-c|-k: read...; edit..."},
@@ -51,15 +51,22 @@ var filePrograms = []Program{
 	{
 		Names: "rsync",
 		Options: "-e|--rsh= -f|--filter= -r|-a|--recursive|--archive --exclude=exclude --include= --exclude-from=read --include-from=read --files-from=read " +
-			"--chmod= --chown= --rsync-path= --out-format= --log-file=write --usermap= --groupmap= -n|--dry-run --delete",
-		Operands: "-n: text...; copy... target",
+			"--chmod= --chown= --rsync-path= --out-format= --log-file=write --usermap= --groupmap= -n|--dry-run --delete --remove-source-files",
+		Operands: "-n: text...; --remove-source-files: move... target; copy... target",
 	},
 	{Names: "scp", Options: "-i= -o= -F= -P= -J= -c= -l= -S= -r|--recursive", Operands: "copy... target"},
 	{Names: "vi|vim|nvim|nano|emacs|ed|ex|dos2unix", Options: "-c=", Operands: "edit..."},
 	{Names: "prettier|gofmt|shfmt", Options: "-w|--write", Operands: "-w: edit...; any..."},
-	{Names: "unzip", Options: "-d= -x=text... -l -p", Operands: "-l|-p|-d: read; read write..."},
+	{Names: "unzip", Options: "-d= -x=text... -l -p", Operands: "-p: read...; -l|-d: read; read write..."},
+	{Names: "json.tool", Options: "--indent=", Operands: "read write"},
+	{Names: "rename", Options: "-n|--no-act|--nono", Operands: "-n: text...; text move..."},
+	{Names: "Remove-Item", Operands: "remove..."},
+	{Names: "Set-Content|Add-Content|Clear-Content|Out-File", Options: "-Value= -Encoding=", Operands: "write"},
 	{Names: "sd", Operands: "text text edit..."},
 	{Names: "patch", Options: "-i|--input=patch -p= -d|--directory=dir -o|--output=write --dry-run", Operands: "--dry-run: text...; -i: write; patch"},
 	{Names: "apply_patch|applypatch", Operands: "patch"},
+	{Names: "psql", Options: "-c|--command=sql -f|--file=read -h|--host= -p|--port= -U|--username= -d|--dbname=", Operands: "any..."},
+	{Names: "mysql|mariadb", Options: "-e|--execute=sql -h|--host= -u|--user= -p|--password[=]", Operands: "any..."},
+	{Names: "sqlite3", Options: "-cmd=sql -init=read -separator=", Operands: "any sql..."},
 	{Names: "venv|virtualenv|uv venv", Operands: "write..."},
 }

@@ -1,8 +1,8 @@
 package shell
 
 const (
-	gitHistoryOptions = "-p|-u|--patch -S= -G= -L=object -n|--max-count= --grep= --author= --since= --until= --format= --pretty[=] " +
-		"--output=write --stat[=] --numstat --shortstat --name-only --name-status --quiet -s|--no-patch"
+	gitHistoryOptions = "-p|-u|--patch|-U|--unified|--word-diff -S= -G= -L=object -n|--max-count= --grep= --author= --since= --until= --format= --pretty[=] " +
+		"--output=write --stat[=] --numstat --shortstat --name-only --name-status --raw --quiet -s|--no-patch --diff-filter="
 	gitMessageOptions = "-m|--message= -F|--file=read"
 )
 
@@ -17,7 +17,7 @@ var gitPrograms = []Program{
 	{
 		Names:    "git diff|git show|git diff-tree|git diff-index|git diff-files|git difftool|git format-patch",
 		Options:  gitHistoryOptions + " --no-index",
-		Operands: "--no-index: read...; -p: object...; --stat|--numstat|--shortstat|--name-only|--name-status|--quiet|-s: text...; object...",
+		Operands: "--no-index: read...; -p: object...; --stat|--numstat|--shortstat|--name-only|--name-status|--raw|--quiet|-s: text...; object...",
 	},
 	{Names: "git log|git whatchanged|git reflog", Options: gitHistoryOptions, Operands: "-p: object...; text..."},
 	{Names: "git status|git rev-parse|git ls-files|git rev-list|git remote|git fetch|git merge-base|git check-ignore|git ls-tree"},
@@ -59,11 +59,15 @@ var gitPrograms = []Program{
 	{Names: "git stash", Options: "-m|--message= -u|--include-untracked -a|--all"},
 	{Names: "git reset", Options: "--hard --soft --mixed --merge --keep"},
 	{Names: "git clean", Options: "-n|--dry-run -f|--force -e|--exclude= -d -x -X"},
-	{Names: "git grep", Options: "-e= -f=read -A= -B= -C= -m=", Operands: "-e|-f: object...; text object... -- object..."},
+	{
+		Names:    "git grep",
+		Options:  "-e= -f=read -A|--after-context= -B|--before-context= -C|--context= -m|--max-count= --max-depth=",
+		Operands: "-e|-f: object...; text object... -- object...",
+	},
 	{Names: "git blame|git annotate|git hash-object|git archive", Options: "-L= -o|--output=write", Operands: "object..."},
 	{Names: "git cat-file", Options: "-e -t -s", Operands: "-e|-t|-s: text...; object..."},
 	{Names: "git rm", Options: "--cached -n|--dry-run", Operands: "--cached|-n: text...; remove..."},
-	{Names: "git mv", Operands: "move... target"},
+	{Names: "git mv|git worktree move", Operands: "move... target"},
 	{Names: "git apply|git am", Options: "--check --stat --cached", Operands: "--check|--stat|--cached: text...; patch..."},
 	{Names: "git clone|git init", Options: "-b|--branch|--initial-branch= -o|--origin= -c|--config= --depth= --filter= --reference="},
 	{Names: "git worktree|git submodule|git bisect|git subtree", Options: "-P|--prefix=", Operands: "subcommand; text..."},

@@ -3,11 +3,12 @@ package shell
 // runnerPrograms run other programs, shell text or code.
 var runnerPrograms = []Program{
 	{
-		Names:    "bash|sh|zsh|dash|ksh|ash|mksh|fish",
+		Names:    "bash|sh|zsh|dash|ksh|ash|mksh|fish|csh|tcsh",
 		Options:  "+o= +O= +e +x +u -o= -O= -c -s -n --rcfile|--init-file=read --version --help",
 		Operands: "--version|--help: text...; -n: read...; -c: script param...; -s: param...; shell-file param...",
 	},
 	{Names: "source|.", Operands: "shell-file param..."},
+	{Names: "pwsh|powershell", Options: "-Command|-command|-c -File|-file=read", Operands: "-Command: script...; any..."},
 	{Names: "eval", Operands: "eval..."},
 	{
 		Names:    "python|python2|python3|pypy|pypy3",
@@ -47,14 +48,26 @@ var runnerPrograms = []Program{
 		Operands: "-e: edit...; command",
 	},
 	{Names: "su|runuser", Options: "-c|--command=script -s|--shell= -g|--group= -u|--user=", Operands: "text... -- command"},
+	{Names: "sg", Options: "-c=script", Operands: "text script"},
 	{Names: "script", Options: "-c|--command=script", Operands: "write command"},
-	{Names: "taskset|chrt|chroot|faketime|direnv exec", Operands: "text command"},
+	{Names: "taskset|chrt|chroot|faketime|gosu|su-exec|direnv exec|rustup run|nvm exec|aws-vault exec", Operands: "text command"},
 	{Names: "strace|ltrace", Options: "-o|--output=write -e= -p= -s= -u= -E=", Operands: "command"},
 	{Names: "sshpass", Options: "-p= -f=read -d= -P=", Operands: "command"},
 	{Names: "caffeinate", Options: "-t= -w=", Operands: "command"},
-	{Names: "busybox|unbuffer|chronic|unshare|fakeroot|valgrind|xvfb-run|cross-env|proxychains|torsocks|entr|systemd-run|corepack", Operands: "command"},
+	{
+		Names: "busybox|unbuffer|chronic|unshare|fakeroot|valgrind|cross-env|proxychains|torsocks|entr|systemd-run|corepack|shx|" +
+			"arch|xcrun|eatmydata|dbus-run-session|firejail|numactl|prlimit|setpriv|volta run|fnm exec",
+		Operands: "command",
+	},
+	{Names: "xvfb-run", Options: "-s|--server-args= -n|--server-num= -e|--error-file=write -f|--auth-file=", Operands: "command"},
+	{Names: "ssh-agent|nsenter", Options: "-t|--target= -E=", Operands: "command"},
+	{Names: "screen", Options: "-S= -c=read -t= -p= -X=text... -r|-x=", Operands: "command"},
+	{Names: "perf stat|perf record", Options: "-e|--event= -o|--output=write -r|--repeat= -F|--freq= -p|--pid=", Operands: "command"},
+	{Names: "watchexec", Options: "-e|--exts= -w|--watch= -i|--ignore= -f|--filter= -d|--debounce=", Operands: "script..."},
+	{Names: "nodemon", Options: "-x|--exec=script -w|--watch= -e|--ext= -i|--ignore=", Operands: "any..."},
+	{Names: "concurrently", Options: "-n|--names= -c|--prefix-colors= -p|--prefix= -s|--success=", Operands: "job..."},
 	{Names: "parallel", Options: "-j|--jobs= -n= -N= -I= -a|--arg-file=read", Operands: "script..."},
-	{Names: "hyperfine", Options: "-w|--warmup= -r|--runs= -p|--prepare=script", Operands: "script"},
+	{Names: "hyperfine", Options: "-w|--warmup= -r|--runs= -p|--prepare=job -s|--setup=job -c|--cleanup=job -n|--command-name=", Operands: "job..."},
 
 	{
 		Names:    "npx|bunx|pnpx|npm exec|npm x|bun x|bun exec|pnpm exec|pnpm dlx|yarn exec|yarn dlx",
@@ -66,13 +79,15 @@ var runnerPrograms = []Program{
 		Options:  "--prefix= --filter= -C|--dir|--cwd|--directory=dir",
 		Operands: "subcommand; text any...",
 	},
+	{Names: "uv tool|rustup|nvm|fnm|volta|perf|aws-vault|doppler|infisical|dotenvx", Operands: "subcommand; text any..."},
+	{Names: "doppler run|infisical run", Options: "--command=script", Operands: "text... -- command"},
 	{Names: "npm run|pnpm run|yarn run|bun run|mise run", Options: "--env-file=read --cwd=dir", Operands: "text any..."},
 	{Names: "pytest", Options: "-k= -m=", Operands: "any..."},
 	{Names: "mise exec|mise x", Options: "-c|--command=script -C|--cd=dir", Operands: "text... -- command"},
 	{
-		Names: "uv run|uvx|pipx run",
+		Names: "uv run|uv tool run|uvx|pipx run",
 		Options: "--with= --from= --spec= -p|--python= --project= --package= --extra= --group= --index= --directory=dir " +
-			"--env-file=read --with-requirements=read",
+			"--env-file=read --with-requirements=read --with-editable= --index-url= --extra-index-url= --only-group= --no-group=",
 		Operands: "command",
 	},
 	{
@@ -83,7 +98,7 @@ var runnerPrograms = []Program{
 	{Names: "conda run|mamba run|micromamba run|pixi run", Options: "-n|--name= -p|--prefix= -e= --cwd=dir", Operands: "command"},
 	{Names: "nix develop|nix shell", Options: "-c|--command", Operands: "-c: command; text..."},
 	{Names: "nix-shell", Options: "--run|--command=script"},
-	{Names: "dotenv|env-cmd", Options: "-e|-f|--file=read -v=", Operands: "command"},
+	{Names: "dotenv|env-cmd|dotenvx run", Options: "-e|-f|--file|--env-file=read -v=", Operands: "command"},
 	{Names: "rtk", Operands: "subcommand; command"},
 	{Names: "rtk proxy|rtk test|rtk err|rtk summary", Operands: "command"},
 	{Names: "rtk read", Operands: "read..."},

@@ -4,10 +4,11 @@ package shell
 var textPrograms = []Program{
 	{
 		Names: "find",
-		Options: "-delete -exec|-execdir|-ok|-okdir=text... -name= -iname= -path= -ipath= -regex= -newer= -type= -maxdepth= -mindepth= " +
+		Options: "-delete -exec|-execdir|-ok|-okdir=text... -name= -iname= -path= -ipath= -regex= -newer= -samefile= -type= -maxdepth= -mindepth= " +
 			"-mtime= -mmin= -size= -perm= -user=",
 	},
 	{Names: "npm pkg|locate|tree|eza|stat|du|df|file|type|hash|whereis|man|tldr|help|tr|date|seq|expr|alias|printenv|ps|lsof"},
+	{Names: "exa|lsd|gls|gstat|lsattr|getfacl|namei|inotifywait|fswatch|whatis|apropos|yes|logger|Test-Path|Get-ChildItem|Write-Host|Write-Output"},
 	{Names: "printf", Options: "-v=", Prints: printsFormat},
 	{Names: "pwd", Prints: printsDir},
 	{Names: "dirname", Prints: printsParents},
@@ -19,5 +20,5 @@ var textPrograms = []Program{
 	{Names: "shopt", Options: "-s", Prints: printsNothing},
 	{Names: "kill|pkill|pgrep|killall|pidof", Options: "-s|--signal="},
 	{Names: "ssh|sftp|ssh-add|ssh-keygen", Options: "-i= -o= -F= -p= -l= -J= -L= -R= -D= -f"},
-	{Names: "perimeter", Options: "--root=dir -f|--file= --harness= --profile= --task= --var= -h|--help"},
+	{Names: "perimeter|perimeter-check", Options: "--root=dir -f|--file= --harness= --profile= --task= --var= -h|--help"},
 }

@@ -25,7 +25,7 @@ type variables struct {
 type variable struct {
 	expand.Variable
 	assigned bool
-	others   []expand.Variable // from the branches of an if or case
+	others   []expand.Variable // from branches that may not have been taken
 	function *function
 }
 
@@ -134,6 +134,8 @@ func (w *walker) special(name string) (expand.Variable, bool) {
 		return text(w.oldDir), w.oldDir != ""
 	case "HOME":
 		return text(Home(w.World)), true
+	case "SHELL", "BASH":
+		return text("/bin/bash"), true
 	case "@", "*":
 		if w.params == nil {
 			return list([]string{unknown}), true

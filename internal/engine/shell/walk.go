@@ -121,14 +121,42 @@ func (w *walker) chain(cmd *syntax.BinaryCmd) {
 	slices.Reverse(links)
 	if piped {
 		w.pipeline(links)
-		return
+	} else {
+		w.andOr(links)
 	}
+}
+
+// andOr walks a list in which only the first command is sure to run.
+func (w *walker) andOr(links []*syntax.BinaryCmd) {
+	from := w.dir
 	w.stmt(links[0].X)
+	certain := len(w.undo)
 	for _, link := range links {
-		if link.Op == syntax.OrStmt && w.position&Nested == 0 {
-			w.step(nil)
+		if link.Op == syntax.AndStmt {
+			from = w.dir
+			w.stmt(link.Y)
+			continue
 		}
+		w.doubt(certain)
+		certain = len(w.undo)
+		w.step(nil)
+		// What follows || starts where a failed cd leaves the shell.
+		reached := w.dir
+		w.dir = from
 		w.stmt(link.Y)
+		if w.dir == from || reached != from && w.isDir(reached) {
+			w.dir = reached
+		}
+	}
+	w.doubt(certain)
+}
+
+// doubt lets each variable that was changed since then have its old value too.
+func (w *walker) doubt(since int) {
+	if len(w.undo) > since && w.spend(len(w.undo)-since) {
+		outcomes := w.changedSince(since)
+		w.rollBack(since)
+		w.merge(outcomes)
 	}
 }
 
@@ -249,6 +277,9 @@ func (w *walker) redirectFile(r *syntax.Redirect, target word) {
 	}
 	if r.N == nil || r.N.Value == "1" {
 		w.stdout = nil
+		if r.Op == syntax.RdrOut || r.Op == syntax.AppOut {
+			w.stdout = w.draft(target.text, r.Op == syntax.AppOut)
+		}
 	}
 	if isDescriptor := strings.Trim(target.text, "0123456789-") == ""; r.Op != syntax.DplOut || !isDescriptor {
 		w.touch(Write, target)
