@@ -30,8 +30,13 @@ var opencode = Harness{
 	// OpenCode loads a project's plugin once if the config has its exact URL.
 	launch: func(t *Target, site Site) (launch Launch, err error) {
 		plugin := filepath.Join(site.Root, t.Harness.Local)
+		if strings.ContainsAny(plugin, `?\`) {
+			site.Local, launch.Required = false, opencodeUnloadable
+		}
 		if !site.Local {
-			plugin = filepath.Join(site.Dir, opencodePlugin)
+			if plugin = filepath.Join(site.Dir, opencodePlugin); strings.ContainsAny(plugin, `?\`) {
+				return launch, errors.New(opencodeUnloadable + "; set PERIMETER_HOME to another")
+			}
 			bundle, err := t.Bundle()
 			if err != nil {
 				return launch, err
@@ -41,7 +46,7 @@ var opencode = Harness{
 		var denied []string
 		if t.Profile.OnError == rules.Deny {
 			denied = opencodeLatches
-			launch.Required = "without them OpenCode runs on in silence if the plugin fails to load"
+			launch.Required = cmp.Or(launch.Required, "without them OpenCode runs on in silence if the plugin fails to load")
 		}
 		config, err := opencodeConfig(site.Getenv(opencodeVar), "file://"+escapePath(plugin), denied)
 		if err != nil {
@@ -52,7 +57,10 @@ var opencode = Harness{
 	},
 }
 
-const opencodeVar = "OPENCODE_CONFIG_CONTENT"
+const (
+	opencodeVar        = "OPENCODE_CONFIG_CONTENT"
+	opencodeUnloadable = `OpenCode loads no plugin from a path with ? or \`
+)
 
 // opencodeLatches end in two stars, which mean what one does. The plugin deletes
 // these keys, so they must not be any that a user would write.

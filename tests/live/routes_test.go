@@ -201,6 +201,13 @@ func TestOpenCodeKeepsTheCallersRules(t *testing.T) {
 	})
 }
 
+func TestOpenCodeInAFolderThatItCannotImportFrom(t *testing.T) {
+	each(t, []*driver.Driver{driver.OpenCode}, func(_ *testing.T, l *lab, d *driver.Driver) {
+		policy, root := routeLab(l, nil)
+		wantGuarded(l, d, l.install(d, policy, "worker", l.worktree(root, "why?")))
+	})
+}
+
 func TestOwnFileRaisesNoTrustPrompt(t *testing.T) {
 	each(t, []*driver.Driver{driver.Grok, driver.Pi}, func(t *testing.T, l *lab, d *driver.Driver) {
 		policy, root := routeLab(l, nil)
