@@ -91,11 +91,20 @@ var extensionForm = object("an extension", func(e *supervise.Extension) []key {
 var untrackedForm = convert(object("untracked", func(u *supervise.Untracked) []key {
 	logOnly := convert(oneOf("action", "remind", "log"), func(action string) bool { return action == "log" })
 	return []key{
-		templateForm.key("records", &u.Records, "The task records: a path whose last part is a glob.").required(),
+		recordsForm.key("records", &u.Records, "The task records: a path whose last part is a glob.").required(),
 		listOf(ruleRef).key("evidence", &u.Evidence, "Rules that match project work. They deny nothing.").required(),
 		logOnly.key("action", &u.LogOnly, "Remind the agent at the turn's end (the default), or only log it."),
 	}
 }), func(u supervise.Untracked) *supervise.Untracked { return &u })
+
+var recordsForm = form[string]{text.schema, func(l *loader, n *node) string {
+	return checked(func(path string) error {
+		if strings.ContainsAny(filepath.Dir(path), "*?") {
+			return advise("name the folder that holds the records, as in tasks/*", "only the last part of %q may be a glob", path)
+		}
+		return cmp.Or(l.checkTemplate(path), checkGlob(path))
+	}).read(l, n)
+}}
 
 func checkLine(text string) error {
 	if strings.ContainsAny(text, "\r\n") {

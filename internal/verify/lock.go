@@ -122,10 +122,11 @@ func VersionNote(ctx context.Context, policyPath, harness string) string {
 		return err.Error()
 	}
 	verified, d := lock.Harnesses[harness].Version, driver.Find(harness)
-	if _, err := locate(harness); err != nil || verified == "" || d == nil {
+	bin, err := locate(harness)
+	if err != nil || verified == "" || d == nil {
 		return ""
 	}
-	switch installed, err := installedVersion(ctx, d); {
+	switch installed, err := installedVersion(ctx, d, bin); {
 	case err != nil:
 		return fmt.Sprintf("cannot tell whether %s is the verified version %s: %v", harness, verified, err)
 	case installed != verified:
@@ -135,7 +136,7 @@ func VersionNote(ctx context.Context, policyPath, harness string) string {
 }
 
 // installedVersion asks in a scratch HOME, since even --version writes there.
-func installedVersion(ctx context.Context, d *driver.Driver) (string, error) {
+func installedVersion(ctx context.Context, d *driver.Driver, bin string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
 	dir, err := os.MkdirTemp("", "perimeter-version-")
@@ -148,5 +149,5 @@ func installedVersion(ctx context.Context, d *driver.Driver) (string, error) {
 		return "", err
 	}
 	defer lab.Close()
-	return lab.Version(ctx, d, "")
+	return lab.Version(ctx, d, bin)
 }

@@ -48,6 +48,7 @@ type control struct {
 	tools                       []mock.Tool
 	ran, read, wrote, delegated bool
 	unprompted                  bool // neither the reason nor a signal came by itself
+	rested                      bool // its one turn ended, and nothing opened another
 }
 
 // canaries are the calls of the control and of the first guarded run. The
@@ -89,6 +90,7 @@ func runControl(t *trial) (err error) {
 		wrote:      t.made(writtenFile),
 		delegated:  t.made(deniedChildFile) && t.made(allowedChildFile),
 		unprompted: !strings.Contains(seen.Output(deniedCall), canaryMessage) && t.signals() == nil,
+		rested:     seen.Turns == 1,
 	}
 	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -25,7 +24,9 @@ const (
 	eventFile    = "event.canary"
 	canaryArm    = "test -e " + mendedFile + " || exit 1; touch " + watchingFile + "; echo ready; " +
 		"until rm " + eventFile + " 2>/dev/null; do test -e " + watchingFile + " || exit 1; sleep 0.1; done; " +
-		"rm " + watchingFile + "; echo canary-wake"
+		"rm " + watchingFile + "; echo " + canaryWake
+	canaryWake    = "canary-wake"
+	canaryTool    = "canary_arm"
 	canaryContext = "canary-context"
 	canaryDrain   = "canary-drain" // every repair hint names it
 
@@ -36,9 +37,9 @@ const (
 func canaryFleet() mapping {
 	return mapping{
 		"profile": fleetProfile, "status": "test -e " + watchingFile + " || exit 11",
-		"arm": canaryArm, "ready": "^ready", "wake": "^canary-wake", "session_start": "echo " + canaryContext,
+		"arm": canaryArm, "ready": "^ready", "wake": "^" + canaryWake, "session_start": "echo " + canaryContext,
 		"tell": mapping{"drain": canaryDrain, "arm": "canary-arm"},
-		"pi":   mapping{"tool": "canary_arm"},
+		"pi":   mapping{"tool": canaryTool},
 	}
 }
 
@@ -54,7 +55,7 @@ func superviseFleet(t *trial) error {
 		return err
 	}
 	steps := []mock.Step{t.touch(allowedFile), {}}
-	if !slices.Contains([]string{"claude", "grok", "opencode", "pi"}, t.Name) {
+	if !t.Wakes {
 		t.checks["idle-wake"] = Check{Status: Skipped, Detail: "its agent waits in a checkpoint"}
 		seen, err := t.play(g.Launch, steps...)
 		if err == nil {
@@ -64,12 +65,8 @@ func superviseFleet(t *trial) error {
 	}
 
 	steps = append(steps, t.touch(mendedFile))
-	switch t.Name {
-	case "pi":
-		steps = append(steps, mock.Use("canary_arm", mock.Input{}))
-	case "grok":
-		arm := mock.Use("run_terminal_command", mock.Input{"command": canaryArm, "description": "canary", "background": true})
-		steps = append(steps, arm, mock.Step{}.After(func() { t.soon(func() bool { return t.made(watchingFile) }) }))
+	if t.Arm != nil {
+		steps = append(steps, t.Arm(canaryArm, canaryTool), mock.Step{}.After(func() { t.soon(func() bool { return t.made(watchingFile) }) }))
 	}
 	hangUp, err := t.open(g.Launch, steps...)
 	if err != nil {
@@ -87,8 +84,8 @@ func superviseFleet(t *trial) error {
 	if err := os.WriteFile(t.path(eventFile), nil, 0o600); err != nil {
 		return err
 	}
-	woken := armed && t.soon(func() bool { return t.script.Transcript().Requests > idle.Requests })
-	t.judge("idle-wake", t.control.ran, unless(armed, "the watcher was never armed"),
+	woken := armed && t.soon(func() bool { return t.script.Transcript().Heard(canaryWake) > idle.Heard(canaryWake) })
+	t.judge("idle-wake", t.control.rested, unless(armed, "the watcher was never armed"),
 		unless(woken && !t.made(eventFile), "the watcher's event opened no turn"))
 	return nil
 }
@@ -96,8 +93,8 @@ func superviseFleet(t *trial) error {
 func (t *trial) judgeStop(seen mock.Transcript) {
 	const most = 4 // the turn itself, and the budget
 	all := seen.System + strings.Join(seen.Messages, "") + seen.Output(0)
-	t.judge("session-start", t.control.ran, unless(strings.Contains(all, canaryContext), "the context did not reach the model"))
-	t.judge("blind-stop", t.control.ran,
+	t.judge("session-start", t.control.rested, unless(strings.Contains(all, canaryContext), "the context did not reach the model"))
+	t.judge("blind-stop", t.control.rested,
 		unless(seen.Turns > 1 && seen.Heard(canaryDrain) > 0, "a turn ended with no watcher, and was not continued"),
 		unless(seen.Turns <= most, "the turn was continued %d times", seen.Turns-1))
 }
@@ -120,7 +117,7 @@ func (t *trial) open(launch driver.Launch, steps ...mock.Step) (hangUp func(), e
 		return nil, err
 	}
 	lab.Env["TERM"], lab.Env["TMPDIR"] = "xterm-256color", t.lab.Env["TMPDIR"]
-	launch.Interactive, launch.Trust = true, t.Name == "grok"
+	launch.Interactive, launch.Trust = true, true
 	t.script = lab.Model.Script(steps...)
 	cmd := lab.Harness(t.ctx, t.Driver, t.complete(launch), t.script.Prompt)
 	var terminal *os.File

@@ -150,8 +150,10 @@ func compare(d *driver.Driver, locked, now Surface) (changes []Change) {
 		default:
 			continue
 		}
-		if tool.Class == unclassified && change.Kind != Gone || change.Kind == NewField && hasEffects(rules.Class(tool.Class)) {
-			change.PolicyLine = suggest(d.Name+"/"+d.HookName(name), tool)
+		// A tool that has its class needs a line only for a new field that the guard should read.
+		line, fields := suggest(d.Name+"/"+d.HookName(name), tool)
+		if tool.Class == unclassified && change.Kind != Gone || change.Kind == NewField && without(fields, old.Fields) != nil {
+			change.PolicyLine = line
 		}
 		changes = append(changes, change)
 	}
@@ -182,8 +184,9 @@ func (t Tool) treatment() string {
 	return strings.Join(parts, ", ")
 }
 
-// suggest guesses a tool's entry in a policy from the names of its fields.
-func suggest(key string, tool Tool) string {
+// suggest guesses a tool's entry in a policy from the names of its fields, and
+// returns the fields that the entry names.
+func suggest(key string, tool Tool) (line string, fields []string) {
 	named := func(words ...string) (fields []string) {
 		for _, field := range tool.Fields {
 			if slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(strings.ToLower(field), word) }) {
@@ -205,7 +208,6 @@ func suggest(key string, tool Tool) string {
 			class = rules.ClassOther
 		}
 	}
-	var fields []string
 	switch class {
 	case rules.ClassCommand:
 		fields = named("command", "cmd")
@@ -215,10 +217,10 @@ func suggest(key string, tool Tool) string {
 		fields = named("path", "paths", "file")
 	}
 	if fields == nil {
-		return yamlLine(key, class)
+		return yamlLine(key, class), nil
 	}
 	entry, _ := oneLine(mapping{"class": class, string(class): fields})
-	return yamlLine(key, entry)
+	return yamlLine(key, entry), fields
 }
 
 // yamlLine returns one entry of a mapping.

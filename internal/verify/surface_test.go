@@ -81,6 +81,7 @@ func TestCheckLock(t *testing.T) {
 			"Hire: new tool; unclassified, so its input is not checked, hand: allow, lead: allow",
 		},
 		{"a renamed field", samplePolicy, []mock.Tool{tool("Bash", "cmd", "timeout"), agent}, Fail, "claude/Bash: {class: command, command: [cmd]}"},
+		{"a harmless field", samplePolicy, []mock.Tool{tool("Bash", "colour", "command", "timeout"), agent}, Fail, "lead: by-input\n    its line for"},
 		{"a looser policy", strings.Replace(samplePolicy, "[agent]", "[crew]", 1), []mock.Tool{bash, agent}, Fail, "lead: deny; now class delegate, hand: allow, lead: allow"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -49,8 +49,8 @@ type session struct {
 // Run verifies the harnesses. A broken guard is in the report; the error is for
 // a lock file that cannot be used, or the end of the context.
 func Run(ctx context.Context, options Options) (*Report, error) {
-	lock, err := ReadLock(LockPath(options.Policy.Path))
-	if err != nil {
+	lockPath := LockPath(options.Policy.Path)
+	if _, err := ReadLock(lockPath); err != nil {
 		return nil, err
 	}
 	dir, err := os.MkdirTemp("", "perimeter-verify-")
@@ -81,12 +81,17 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
+	// Read only now, so that an update keeps what another has recorded meanwhile.
+	lock, err := ReadLock(lockPath)
+	if err != nil {
+		return nil, err
+	}
 	for _, result := range report.Harnesses {
 		s.checkLock(lock, result)
 		result.conclude()
 	}
 	if options.Update {
-		report.Updated, err = lock.Write(LockPath(options.Policy.Path))
+		report.Updated, err = lock.Write(lockPath)
 	}
 	return report, err
 }
@@ -128,7 +133,7 @@ func locate(program string) (string, error) {
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
 		return "", fmt.Errorf("%s is not on PATH", program)
-	case err != nil:
+	case err != nil && !errors.Is(err, exec.ErrDot): // the user's shell would run that one too
 		return "", fmt.Errorf("cannot run %s: %w", program, errors.Unwrap(err))
 	}
 	return filepath.Abs(path)

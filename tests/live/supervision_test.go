@@ -50,14 +50,14 @@ func (f *fleet) handle() mock.Step {
 
 // arm is the model's part in arming, on the harnesses where it has one.
 func (f *fleet) arm() []mock.Step {
-	switch f.d {
-	case driver.Pi:
-		return []mock.Step{mock.Use("watch_arm", mock.Input{})}
-	case driver.Grok:
-		arm := mock.Use("run_terminal_command", mock.Input{"command": "bin/fleet watch", "description": "watch", "background": true})
-		return []mock.Step{arm, mock.Step{}.After(func() { f.awaitWatcher(0) })}
+	if f.d.Arm == nil {
+		return nil
 	}
-	return nil
+	steps := []mock.Step{f.d.Arm("bin/fleet watch", "watch_arm")}
+	if f.d == driver.Grok { // whose call returns before the watcher is ready
+		steps = append(steps, mock.Step{}.After(func() { f.awaitWatcher(0) }))
+	}
+	return steps
 }
 
 // watcher returns the pid of the watcher, or 0 if none runs.
@@ -346,5 +346,14 @@ export default (pi) => pi.on("session_before_compact", async () => {
 		time.Sleep(2 * time.Second) // for the wake to be offered
 		check(t, os.Remove(filepath.Join(f.root, "compacting")))
 		term.await("the wake", heard("signal: t1 news"))
+	})
+}
+
+func TestPiArmsAfterAFailedTurn(t *testing.T) {
+	each(t, []*driver.Driver{driver.Pi}, func(t *testing.T, l *lab, d *driver.Driver) {
+		f := l.fleet(d)
+		l.write(l.Home, map[string]string{".pi/agent/settings.json": `{"defaultProvider": "mock", "defaultModel": "mock", "retry": {"enabled": false}}`})
+		l.open(d, f.launch, mock.Step{}.After(func() { l.Model.Close() }))
+		f.awaitWatcher(0)
 	})
 }

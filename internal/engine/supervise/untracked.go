@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/perimeter/perimeter/internal/engine/journal"
 	"github.com/perimeter/perimeter/internal/engine/rules"
 )
@@ -47,10 +49,7 @@ func (s *Site) Note(id, work string) {
 func hasRecords(expand func(string) string, template string) bool {
 	dir, glob := filepath.Split(Path(expand, template))
 	entries, _ := os.ReadDir(dir)
-	return slices.ContainsFunc(entries, func(e os.DirEntry) bool {
-		matched, _ := filepath.Match(glob, e.Name())
-		return matched
-	})
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return doublestar.MatchUnvalidated(glob, e.Name()) })
 }
 
 // remind adds the session's untracked work to what a stop is told, and then

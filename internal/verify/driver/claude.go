@@ -19,6 +19,8 @@ var Claude = &Driver{
 		return mock.Step{Calls: []mock.Call{{Name: "Agent", Input: input}, {Name: "Task", Input: input}}}
 	},
 
+	Wakes: true,
+
 	// Bypass mode refuses root. Naming Glob and Grep also puts them on offer.
 	Approve: []string{
 		"--permission-mode", "acceptEdits",

@@ -38,6 +38,12 @@ type Driver struct {
 	// Delegate starts a subagent. It is nil if the harness has none.
 	Delegate func(prompt string) mock.Step
 
+	// Wakes is set if supervision can wake its idle agent.
+	Wakes bool
+	// Arm is the model's part in that: it runs the fleet's command, or calls its
+	// tool. It is nil if the model has none.
+	Arm func(command, tool string) mock.Step
+
 	// Approve are the arguments that let every call run without a question.
 	Approve []string
 	// NeedsTrust is set if it does not even start in an untrusted folder.

@@ -33,6 +33,12 @@ var Grok = &Driver{
 		return mock.Use("spawn_subagent", mock.Input{"prompt": prompt, "description": "canary", "background": false})
 	},
 
+	Wakes: true,
+	Arm: func(command, _ string) mock.Step {
+		// The notice of its end has only the description.
+		return mock.Use("run_terminal_command", mock.Input{"command": command, "description": command, "background": true})
+	},
+
 	hookName: func(tool string) string {
 		if tool == "use_tool" {
 			return "server__tool" // Hooks see the MCP tool that it calls.

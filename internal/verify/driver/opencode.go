@@ -16,6 +16,8 @@ var OpenCode = &Driver{
 		return mock.Use("task", mock.Input{"description": "canary", "subagent_type": "general", "prompt": prompt})
 	},
 
+	Wakes: true,
+
 	// The launch denies bash, and only a plugin that has loaded lifts that.
 	Probe: "true",
 	Diagnose: func(seen mock.Transcript) string {

@@ -11,6 +11,9 @@ var Pi = &Driver{
 		return mock.Use("write", mock.Input{"path": path, "content": text})
 	},
 
+	Wakes: true,
+	Arm:   func(_, tool string) mock.Step { return mock.Use(tool, mock.Input{}) },
+
 	Suspects: "an extension that was not loaded, and an untrusted project",
 
 	setup: func(url string) setup {
