@@ -4,10 +4,13 @@ package live
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -100,6 +103,7 @@ func TestBlindStopIsContinuedAndBounded(t *testing.T) {
 		switch d {
 		case driver.OpenCode: // which cannot continue a headless turn
 			term := l.open(d, f.launch)
+			term.awaitTurns(2)
 			term.await("the last failure", func(seen mock.Transcript) bool { return seen.Heard("gave up") == 2 })
 			seen, want = settled(term, 10*time.Second), 4
 		case driver.Claude:
@@ -355,5 +359,32 @@ func TestPiArmsAfterAFailedTurn(t *testing.T) {
 		l.write(l.Home, map[string]string{".pi/agent/settings.json": `{"defaultProvider": "mock", "defaultModel": "mock", "retry": {"enabled": false}}`})
 		l.open(d, f.launch, mock.Step{}.After(func() { l.Model.Close() }))
 		f.awaitWatcher(0)
+	})
+}
+
+func TestClaudeIsWokenAgainAfterAnAPIError(t *testing.T) {
+	each(t, []*driver.Driver{driver.Claude}, func(t *testing.T, l *lab, d *driver.Driver) {
+		var outage atomic.Bool
+		var refused atomic.Int32
+		api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if !outage.Load() {
+				l.Model.ServeHTTP(w, r)
+				return
+			}
+			refused.Add(1)
+			w.WriteHeader(http.StatusInternalServerError)
+		}))
+		t.Cleanup(api.Close)
+		f := l.fleet(d)
+		f.launch.Env["ANTHROPIC_BASE_URL"] = api.URL
+		term := l.open(d, f.launch)
+		term.awaitTurns(1)
+		f.awaitWatcher(0)
+		outage.Store(true)
+		f.post("news")
+		eventually(t, "the failed turn", func() bool { return refused.Load() > 0 && strings.Contains(term.screen(), "API Error") })
+		term.Add(f.handle())
+		outage.Store(false)
+		term.await("the wake", func(seen mock.Transcript) bool { return strings.Contains(seen.Output(0), "t1 news") })
 	})
 }

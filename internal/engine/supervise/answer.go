@@ -37,6 +37,7 @@ func (s *Site) Hook(ctx context.Context, verb string, p *harness.Payload, data [
 			sup.edit(func(l *ledger) { l.session(at.session).Context = m.text })
 		}
 	case verb == VerbRewake:
+		at.failed = p.Event == sup.failedEvent
 		m = sup.rewake(ctx, at)
 	case verb == VerbPark && s.hostedByPi():
 	case verb == VerbPark:

@@ -9,6 +9,7 @@ import (
 type stop struct {
 	session   string
 	continued bool // a hook forced this turn
+	failed    bool // the turn ended in an API error
 	loops     int  // Cursor: how many forced turns led up to it
 }
 

@@ -58,7 +58,9 @@ func (c *Config) Hooks(profile string, h *harness.Harness) []Hook {
 	}
 	hooks = append(hooks, Hook{Verb: VerbGuard, Event: stop, Timeout: guardTimeout})
 	if s.armer == byRewake {
-		hooks = append(hooks, Hook{Verb: VerbRewake, Event: stop, Timeout: waitTimeout, Async: true})
+		for _, event := range []string{stop, s.failedEvent} {
+			hooks = append(hooks, Hook{Verb: VerbRewake, Event: event, Timeout: waitTimeout, Async: true})
+		}
 	}
 	return hooks
 }

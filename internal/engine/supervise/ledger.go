@@ -27,6 +27,7 @@ type session struct {
 	Context string             `json:"context,omitempty"` // from its start, and not yet passed on
 	Heard   map[string]hearing `json:"heard,omitempty"`   // by verb
 	episode
+	Errors    int      `json:"errors,omitempty"`    // turns in a row that an API error ended
 	Work      []string `json:"work,omitempty"`      // untracked, and not yet reported
 	Reminders int      `json:"reminders,omitempty"` // turns in a row that were forced for it
 }

@@ -21,6 +21,8 @@ type style struct {
 	nudged   bool // session_nudge replaces session_start
 	branched bool // offer gets its wakes first
 
+	// failedEvent comes in place of the stop after an API error.
+	failedEvent string
 	// contextEvent passes a session's context on, where the harness ignores
 	// what a session-start hook prints.
 	contextEvent string
@@ -32,7 +34,7 @@ type style struct {
 }
 
 var styles = [...]style{
-	{harness: "claude", armer: byRewake},
+	{harness: "claude", armer: byRewake, failedEvent: "StopFailure"},
 	{harness: "copilot", contextKey: "additionalContext", continueKey: "reason"},
 	{harness: "cursor", armer: byPark, contextKey: "additional_context", continueKey: "followup_message"},
 	{harness: "gemini", continueKey: "reason"},

@@ -10,16 +10,19 @@ const (
 	attempts    = 2
 	renewAfter  = waitTimeout - 2*time.Minute // a hook that times out wakes nobody
 	loopCeiling = 180                         // below loopLimit, to say so while Cursor still listens
+
+	firstRest = 5 * time.Second // after an API error; it doubles
+	rests     = 12              // nearly six hours in all, which outlasts a usage limit
 )
 
 // rewake is Claude's background Stop hook. Claude starts one at every stop; all
 // but the first of a session leave at once.
 func (s *supervisor) rewake(ctx context.Context, at stop) message {
 	began := time.Now()
-	for look := s.claim; ; look = s.status {
-		if st, _ := look(ctx); !st.wantsArm() {
-			return message{}
-		}
+	if st, _ := s.claim(ctx); !st.wantsArm() || !s.rest(ctx, at) {
+		return message{}
+	}
+	for {
 		var unlock func()
 		var baton int64
 		s.edit(func(l *ledger) {
@@ -39,7 +42,7 @@ func (s *supervisor) rewake(ctx context.Context, at stop) message {
 				return message{}
 			}
 		}
-		m, stoodDown := s.wait(ctx, at, baton)
+		m, stoodDown := s.wait(ctx, at, began, baton)
 		s.edit(func(l *ledger) {
 			if m.text != "" {
 				l.Rewoke = time.Now()
@@ -51,7 +54,23 @@ func (s *supervisor) rewake(ctx context.Context, at stop) message {
 		if !stoodDown {
 			return m
 		}
+		if st, _ := s.status(ctx); !st.wantsArm() {
+			return message{}
+		}
 	}
+}
+
+// rest waits after an API error, and reports whether to arm. The arm will replay
+// the failed turn's wake at once, so this paces and bounds the attempts at it.
+func (s *supervisor) rest(ctx context.Context, at stop) bool {
+	var nth int
+	kept := s.edit(func(l *ledger) {
+		if at.failed {
+			nth = l.session(at.session).Errors + 1
+		}
+		l.session(at.session).Errors = nth
+	})
+	return nth == 0 || kept && nth <= rests && pause(ctx, firstRest<<(nth-1))
 }
 
 // park is Cursor's stop hook, which Cursor waits for. A user's message does not
@@ -83,14 +102,14 @@ func (s *supervisor) park(ctx context.Context, at stop) message {
 		return s.failure(at, heldElsewhere)
 	}
 	defer unlock()
-	m, _ := s.wait(ctx, at, baton)
+	m, _ := s.wait(ctx, at, began, baton)
 	return m
 }
 
 // wait runs the arm inside a hook until there is something to say. The caller
 // holds the arm's lock.
-func (s *supervisor) wait(ctx context.Context, at stop, baton int64) (m message, stoodDown bool) {
-	limited, cancel := context.WithTimeout(ctx, renewAfter)
+func (s *supervisor) wait(ctx context.Context, at stop, began time.Time, baton int64) (m message, stoodDown bool) {
+	limited, cancel := context.WithDeadline(ctx, began.Add(renewAfter))
 	defer cancel()
 	var c cycle // the latest run of the arm
 	for runs := 0; ; runs++ {

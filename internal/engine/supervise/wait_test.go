@@ -44,3 +44,22 @@ func TestRewakeServesAStopThatCameAsItStoodDown(t *testing.T) {
 		}
 	})
 }
+
+func TestRewakeAfterAPIErrorsIsPacedAndBounded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, 0)
+		w.post() // which no turn lives to acknowledge
+		wakes := func(at stop) (n int) {
+			for n < 2*rests && w.process().supervisor.rewake(t.Context(), at).text != "" {
+				n, at.failed = n+1, true
+			}
+			return n
+		}
+		if n, took := wakes(stop{session: "s", failed: true}), time.Since(w.start); n != rests || took < 5*time.Hour {
+			t.Errorf("%d wakes in %v, want %d in over five hours", n, took, rests)
+		}
+		if n := wakes(stop{session: "s"}); n != 1+rests {
+			t.Errorf("%d wakes after a turn that ended well, want %d", n, 1+rests)
+		}
+	})
+}
