@@ -354,7 +354,7 @@ export default (pi) => pi.on("session_before_compact", async () => {
 }
 
 func TestPiArmsAfterAFailedTurn(t *testing.T) {
-	each(t, []*driver.Driver{driver.Pi}, func(t *testing.T, l *lab, d *driver.Driver) {
+	each(t, []*driver.Driver{driver.Pi}, func(_ *testing.T, l *lab, d *driver.Driver) {
 		f := l.fleet(d)
 		l.write(l.Home, map[string]string{".pi/agent/settings.json": `{"defaultProvider": "mock", "defaultModel": "mock", "retry": {"enabled": false}}`})
 		l.open(d, f.launch, mock.Step{}.After(func() { l.Model.Close() }))
