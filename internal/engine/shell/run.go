@@ -8,20 +8,41 @@ import (
 )
 
 // call walks a simple command, once more for each other value that a variable
-// in it may have.
+// in it may have: for each variable alone, and for all of them together.
 func (w *walker) call(call *syntax.CallExpr) {
-	w.ambiguous = ""
-	substituted := w.substituted
+	outer, substituted := w.ambiguous, w.substituted
+	w.ambiguous = nil
 	argv := w.fields(call.Args)
-	if name := w.ambiguous; name != "" {
-		for _, other := range w.values[name].others {
-			w.subshell(Nested, func() {
-				w.stdout = nil
-				w.set(name, other)
-				w.call(call)
-			})
-		}
+	names := w.ambiguous
+	for i := range names {
+		w.vary(call, names[i:i+1])
 	}
+	if len(names) > 1 {
+		w.vary(call, names)
+	}
+	w.simple(call, argv, w.substituted > substituted)
+	w.ambiguous = outer
+}
+
+func (w *walker) vary(call *syntax.CallExpr, names []string) {
+	for i := range maxOthers {
+		w.subshell(Nested, func() {
+			changed := false
+			for _, name := range names {
+				if others := w.values[name].others; i < len(others) {
+					w.set(name, others[i])
+					changed = true
+				}
+			}
+			if changed {
+				w.stdout = nil
+				w.simple(call, w.fields(call.Args), false)
+			}
+		})
+	}
+}
+
+func (w *walker) simple(call *syntax.CallExpr, argv []word, substituted bool) {
 	if len(argv) == 0 {
 		w.step(nil)
 		for _, as := range call.Assigns {
@@ -29,7 +50,7 @@ func (w *walker) call(call *syntax.CallExpr) {
 		}
 		return
 	}
-	if len(call.Assigns) > 0 || w.substituted > substituted {
+	if len(call.Assigns) > 0 || substituted {
 		w.position |= Wrapped
 	}
 	w.judgeSpelling(call.Args[0], argv)

@@ -31,6 +31,7 @@ var runExamples = [][2]string{
 	{`f() { a; f; }; f`, `run a; run a`},
 	{`x=a; (x=b); $x`, `run a`},
 	{`if t; then x=a; else x=b; fi; $x`, `run t; run a; run b`},
+	{`x=a y=c; t && x=b y=d; $x $y`, `run t; run a d; run b c; run a c; run b d`},
 	{`nice -n5 env A=1 a`, `run nice -n5 env A=1 a; run env A=1 a; run a`},
 	{`sh -c 'a $1' sh b`, `run sh -c a $1 sh b; run a b`},
 	{`echo a b | xargs -n1 c`, `run echo a b; run xargs -n1 c; run c a; run c b`},
@@ -117,6 +118,7 @@ func TestLimits(t *testing.T) {
 		"inline doubling":    {"node -e 'x=\"a\";" + strings.Repeat("x=[x,x];", 60) + "'", errTooMuch},
 		"script runs itself": {"echo 'sh a; ./a' >a; ./a", nil},
 		"deep find":          {"find " + nest(`\( `, ` \)`, 1000), errTooDeep},
+		"many maybes":        {"for i in 1 2 3 4 5; do t && a=$i b=$i c=$i d=$i e=$i f=$i g=$i h=$i; done; t $a $b $c $d $e $f $g $h", nil},
 		"fork bomb":          {":(){ :|:& };:", nil},
 	} {
 		if _, err := (&Analyzer{World: Blank{}}).Effects(&Input{Dir: BlankRoot, Command: test.command}); !errors.Is(err, test.want) {

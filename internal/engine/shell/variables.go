@@ -19,7 +19,7 @@ type variables struct {
 	locals []binding // to restore when the current function returns
 
 	defaulted []string // names that the current word gives a default
-	ambiguous string   // the last name read that has other possible values
+	ambiguous []string // names read by the current command that have other possible values
 }
 
 type variable struct {
@@ -34,7 +34,9 @@ type binding struct {
 	value variable
 }
 
-const maxOthers = 4
+// How many other values are kept of one variable, and of how many variables
+// they are tried in one command.
+const maxOthers, maxAmbiguous = 4, 8
 
 func (v *variables) bind(name string, value variable) {
 	if v.values == nil {
@@ -105,8 +107,8 @@ func (w *walker) Each(func(string, expand.Variable) bool) {}
 // Get implements [expand.Environ].
 func (w *walker) Get(name string) expand.Variable {
 	if v := w.values[name]; v.assigned {
-		if len(v.others) > 0 {
-			w.ambiguous = name
+		if len(v.others) > 0 && len(w.ambiguous) < maxAmbiguous && !slices.Contains(w.ambiguous, name) {
+			w.ambiguous = append(w.ambiguous, name)
 		}
 		return v.Variable
 	}
