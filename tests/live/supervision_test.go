@@ -41,6 +41,9 @@ func (l *lab) fleet(d *driver.Driver, edits ...string) *fleet {
 	files["perimeter.yaml"] = strings.NewReplacer(edits...).Replace(files["perimeter.yaml"])
 	root := l.repo("the fleet's home", files)
 	l.write(root, map[string]string{"state/t1.task": ""})
+	if strings.Contains(files["perimeter.yaml"], "tracked:") {
+		l.exec(root, "perimeter", "generate")
+	}
 	return &fleet{l, d, root, l.install(d, filepath.Join(root, "perimeter.yaml"), "primary", root)}
 }
 
@@ -146,7 +149,6 @@ func TestTwinRegistrationsAnswerOnce(t *testing.T) {
 			"exec bin/fleet watch", "exit 1",
 			"  tell:", "  budget: 1\n  tell:",
 			"profiles:", "tracked: {profile: primary, harnesses: "+d.Name+"}\nprofiles:")
-		l.exec(f.root, "perimeter", "generate")
 		f.launch.Trust = true
 		seen := l.run(d, f.launch, d.Shell("true"))
 		all := seen.System + strings.Join(seen.Messages, "\n") + seen.Output(0)
