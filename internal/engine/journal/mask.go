@@ -11,7 +11,7 @@ const Masked = "***"
 
 const (
 	quoted   = `"(?:[^"\\]|\\.)*"|'[^']*'`
-	word     = `(?:"(?:[^"\\]|\\.)*"?|'[^']*'?|\\.|[^\s"'\\;&|<>)])+` // of the shell; its last quote may be cut off
+	word     = `(?:"(?:[^"\\]|\\.)*"?|'[^']*'?|\$\([^()]*\)|\\.|[^\s"'\\;&|<>)])+` // of the shell; its last quote may be cut off
 	gap      = `(?:[ \t]|\\\n)+`
 	sameStep = `(?:` + quoted + `|\\\n|[^\n;&|])*?`
 

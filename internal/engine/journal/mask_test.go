@@ -71,6 +71,7 @@ var leaks = []string{
 	"ldapsearch -w %",
 	"htpasswd -b file jo %",
 	"cargo login %",
+	"env TOKEN=$(echo %) make",
 	"http -a jo:% example.com",
 	"cd x && https GET example.com -a jo:%",
 	"smbclient //host/share -U jo%%",
