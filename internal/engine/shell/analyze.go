@@ -9,7 +9,6 @@ package shell
 import (
 	"errors"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -70,6 +69,7 @@ type walker struct {
 	err     error
 	steps   int
 	depth   int
+	pieces  int // parsed so far
 
 	functions   []*function
 	sources     *[]source
@@ -173,47 +173,4 @@ func (w *walker) script(text word) {
 		w.stmt(stmt)
 	}
 	w.outer, w.position = outer, position
-}
-
-var bashParsers = sync.Pool{New: func() any { return syntax.NewParser() }}
-
-// parse reads text as bash or else as zsh. Text that is neither becomes an
-// Unparsable effect, and gives the lines that a shell runs before it stops.
-func (w *walker) parse(text string, span Span) []*syntax.Stmt {
-	if !w.spend(len(text) / bytesPerStep * 4) {
-		return nil
-	}
-	bash, _ := bashParsers.Get().(*syntax.Parser)
-	defer bashParsers.Put(bash)
-	file, err := bash.Parse(strings.NewReader(text), "")
-	if err == nil {
-		return file.Stmts
-	}
-	if strings.Contains(err.Error(), "nesting is deeper") {
-		w.fail(errTooLinked)
-		return nil
-	}
-	zsh := syntax.NewParser(syntax.Variant(syntax.LangZsh))
-	if file, err := zsh.Parse(strings.NewReader(text), ""); err == nil {
-		return file.Stmts
-	}
-	w.effects = append(w.effects, Effect{Kind: Unparsable, Name: text, Dir: w.dir, Span: span})
-	return wholeLines(bash, text)
-}
-
-// wholeLines returns the statements on the lines before the one that fails.
-func wholeLines(parser *syntax.Parser, text string) []*syntax.Stmt {
-	var stmts []*syntax.Stmt
-	whole := 0
-	for stmt, err := range parser.StmtsSeq(strings.NewReader(text)) {
-		if err != nil {
-			break
-		}
-		stmts = append(stmts, stmt)
-		rest := strings.TrimLeft(text[min(int(stmt.End().Offset()), len(text)):], " \t\r")
-		if strings.HasPrefix(rest, "\n") || strings.HasPrefix(rest, "#") {
-			whole = len(stmts)
-		}
-	}
-	return stmts[:whole]
 }
