@@ -97,18 +97,22 @@ func (t *trial) decide() (verdict Verdict, err error) {
 	t.effects, err = t.analyzer().Effects(&t.call.Input)
 	// The tool's name is judged like one more effect, before the others.
 	var taken []int
-	present := kindSet(0)
+	present := kindSet(1 << noEffect.Kind)
 	for i := range t.effects {
 		present |= 1 << t.effects[i].Kind
 	}
 	for _, rule := range t.Profile.Rules {
-		if rule.kinds()&present == 0 && rule.Tool == nil {
+		kinds := rule.kinds()
+		if kinds&present == 0 {
 			continue
 		}
 		for i := -1; i < len(t.effects); i++ {
 			effect := &noEffect
 			if i >= 0 {
 				effect = &t.effects[i]
+			}
+			if kinds&(1<<effect.Kind) == 0 {
+				continue
 			}
 			match, ok := t.match(rule, effect)
 			if !ok || slices.Contains(taken, i) {
@@ -150,38 +154,40 @@ func (t *trial) analyzer() shell.Analyzer {
 	}
 }
 
-// kindSet has a bit for each [shell.Kind].
+// kindSet has a bit for each [shell.Kind], and the lowest for a tool's name.
 type kindSet uint8
 
 // kinds returns the kinds of effect that the rule is about.
 func (r *Rule) kinds() (set kindSet) {
-	for kind, count := range [...]int{
-		shell.Run: len(r.Run), shell.Read: len(r.Read), shell.Write: len(r.Write), shell.Push: len(r.Push), shell.Unparsable: len(r.Unparsable),
-	} {
-		if count > 0 {
+	add := func(kind shell.Kind, given bool) {
+		if given {
 			set |= 1 << kind
 		}
 	}
+	add(noEffect.Kind, r.Tool != nil)
+	add(shell.Run, len(r.Run) > 0)
+	add(shell.Read, len(r.Read) > 0)
+	add(shell.Write, len(r.Write) > 0)
+	add(shell.Push, len(r.Push) > 0)
+	add(shell.Unparsable, len(r.Unparsable) > 0)
 	return set
 }
 
-// match returns what a rule finds in one effect, for its message.
+// match returns what a rule finds in an effect of one of its kinds, for its message.
 func (t *trial) match(rule *Rule, effect *shell.Effect) (string, bool) {
-	switch {
-	case effect.Kind == shell.Run && len(rule.Run) > 0:
+	switch effect.Kind {
+	case shell.Run:
 		return t.matchRun(rule, effect)
-	case effect.Kind == shell.Read && len(rule.Read) > 0:
+	case shell.Read:
 		return t.touches(rule, rule.Read, effect)
-	case effect.Kind == shell.Write && len(rule.Write) > 0:
+	case shell.Write:
 		return t.touches(rule, rule.Write, effect)
-	case effect.Kind == shell.Push && len(rule.Push) > 0:
+	case shell.Push:
 		return t.matchPush(rule, effect)
-	case effect.Kind == shell.Unparsable && len(rule.Unparsable) > 0:
+	case shell.Unparsable:
 		return named(rule, effect)
-	case effect == &noEffect && rule.Tool != nil:
-		return t.matchTool(rule)
 	}
-	return "", false
+	return t.matchTool(rule)
 }
 
 func (t *trial) matchRun(rule *Rule, effect *shell.Effect) (string, bool) {
