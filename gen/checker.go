@@ -16,6 +16,7 @@ import (
 	"github.com/perimeter/perimeter/internal/engine/rules"
 	"github.com/perimeter/perimeter/internal/engine/shell"
 	"github.com/perimeter/perimeter/internal/engine/supervise"
+	"github.com/perimeter/perimeter/internal/policy"
 )
 
 // Checker returns the source of a checker's main package. The policy becomes
@@ -160,10 +161,8 @@ func constant(v reflect.Value) *jen.Statement {
 		return jen.Qual(pkg, "Class"+strings.Replace(camel(string(x)), "Mcp", "MCP", 1))
 	case shell.Position:
 		var bits []jen.Code
-		for i, name := range shell.PositionNames {
-			if x&(1<<i) != 0 {
-				bits = append(bits, jen.Qual(pkg, camel(name)))
-			}
+		for _, name := range policy.Positions(x) {
+			bits = append(bits, jen.Qual(pkg, camel(name)))
 		}
 		return jen.Union(bits...)
 	}

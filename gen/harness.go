@@ -14,7 +14,6 @@ import (
 // Harness says how one harness is made to call the checker.
 type Harness struct {
 	Name    string
-	alias   string // another name for it
 	program string // its command, if that is not its name
 	suffix  string // of its files in the output folder
 
@@ -71,7 +70,7 @@ var Harnesses = []*Harness{&claude, &codex, &copilot, &cursor, &gemini, &grok, &
 // FindHarness returns the harness of a name.
 func FindHarness(name string) (*Harness, error) {
 	for _, h := range Harnesses {
-		if h.Name == name || h.alias == name && name != "" {
+		if h.Name == harness.UsualName(name) {
 			return h, nil
 		}
 	}

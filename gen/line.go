@@ -50,7 +50,7 @@ func (t *Target) line(h engine.Hook, closed bool) string {
 		if t.Watchdog && t.Harness.impatient { // give up before the harness does
 			run = fmt.Sprintf("command -p timeout -s KILL %.0f %s", 0.8*h.Timeout.Seconds(), run)
 		}
-		message := fmt.Sprintf("[guard-unavailable] %s could not run; ask the user to %s.", filepath.Base(t.Command[0]), t.Remedy)
+		message := fmt.Sprintf("[%s] %s could not run; ask the user to %s.", engine.Unavailable, filepath.Base(t.Command[0]), t.Remedy)
 		run += fmt.Sprintf(" || { %s; echo %s >&2; exit 2; }", echo(reply.Deny(message).Stdout), quote(message))
 	case h.Gate && t.Failed != "":
 		run += fmt.Sprintf(" 2>/dev/null || { sh %s 2>/dev/null; %s; }", quote(t.Failed), echo(reply.Allow.Stdout))

@@ -4,7 +4,6 @@ import "path/filepath"
 
 var pi = Harness{
 	Name:    "pi",
-	alias:   "pi-signed",
 	Local:   ".pi/extensions/perimeter.local.ts",
 	Tracked: ".pi/extensions/perimeter.ts",
 	suffix:  ".ts",

@@ -2,7 +2,6 @@ package gen
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/perimeter/perimeter/internal/engine/harness"
@@ -212,9 +211,7 @@ func (p *page) coverage(f *policy.File) {
 				verdict, _ := judge.Decide(f.Call(&policy.Example{Harness: name, Tool: tool})) // a name alone passes no limit
 				return verdict.Action >= rules.Ask
 			})
-			tracked := slices.ContainsFunc(f.Tracked, func(t policy.Tracked) bool {
-				return t.Profile == profile.Name && slices.Contains(t.Harnesses, name)
-			})
+			tracked := f.TracksOn(profile.Name, name)
 			registered := "by install"
 			if tracked {
 				registered = "in every clone"

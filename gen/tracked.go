@@ -135,8 +135,8 @@ func trackedPlugins(f *policy.File, h *Harness) ([]File, error) {
 // pluginNames returns where the nth tracked plugin of a harness goes.
 func (t *Target) pluginNames(n int) []string {
 	var names []string
-	if s := t.Policy.Supervision; t.Harness == &pi && s.Supervises(t.Profile.Name) {
-		for _, extension := range s.Pi.Extensions {
+	if t.Harness == &pi && t.Supervised() {
+		for _, extension := range t.Policy.Supervision.Pi.Extensions {
 			names = append(names, extension.Path)
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/perimeter/perimeter/gen"
 	"github.com/perimeter/perimeter/internal/engine"
 	"github.com/perimeter/perimeter/internal/engine/harness"
 	"github.com/perimeter/perimeter/internal/engine/rules"
@@ -55,7 +55,7 @@ command is never run, nothing is logged, and any verdict exits 0.`,
 			}
 			judge := &rules.Judge{Set: &file.Compiled.Rules, Profile: profile, Root: dir, World: shell.Machine{}}
 			if root == "" {
-				judge.Root = cmp.Or(shell.Checkout(judge.World, dir), dir)
+				judge.Root = gen.CheckoutOr(dir)
 			}
 			explanation := review.Explain(file, judge, direct.Call(dir, file.Compiled.Tools))
 			if asJSON {
@@ -87,15 +87,10 @@ func commandLine(args []string) string {
 	for i, arg := range args {
 		name, value, assigns := strings.Cut(arg, "=")
 		if assigns && !strings.ContainsAny(name, " \t\n'\"$`\\;&|<>(){}*?[#") { // quotes around the = would end its meaning
-			words[i] = name + "=" + quoteWord(value)
+			words[i] = name + "=" + shell.Quote(value)
 		} else {
-			words[i] = quoteWord(arg)
+			words[i] = shell.Quote(arg)
 		}
 	}
 	return strings.Join(words, " ")
-}
-
-func quoteWord(word string) string {
-	quoted, _ := syntax.Quote(word, syntax.LangBash) // fails only for a NUL, which no argument holds
-	return quoted
 }

@@ -12,7 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/perimeter/perimeter/gen"
 	"github.com/perimeter/perimeter/internal/engine/harness"
+	"github.com/perimeter/perimeter/internal/engine/shell"
 	"github.com/perimeter/perimeter/internal/policy"
 	"github.com/perimeter/perimeter/internal/term"
 )
@@ -51,7 +53,7 @@ repository, and prints the command that installs it. It never overwrites a file.
 			}
 			next := "perimeter install --harness " + found[0] + " --profile worker --root ."
 			if given != "" {
-				next += " -f " + quoteWord(given)
+				next += " -f " + shell.Quote(given)
 			}
 			fmt.Fprintf(out, "\nNext, guard this checkout:\n  %s\n", term.Colors(out).Bold(next))
 			return nil
@@ -76,13 +78,9 @@ func createNew(path string, data []byte) error {
 }
 
 func installedHarnesses() (found []string) {
-	for _, name := range harness.Names {
-		program := name
-		if name == "cursor" {
-			program = "cursor-agent"
-		}
-		if _, err := exec.LookPath(program); err == nil {
-			found = append(found, name)
+	for _, h := range gen.Harnesses {
+		if _, err := exec.LookPath(h.Program()); err == nil {
+			found = append(found, h.Name)
 		}
 	}
 	return found

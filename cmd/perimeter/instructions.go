@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/perimeter/perimeter/internal/engine/harness"
 	"github.com/perimeter/perimeter/internal/engine/journal"
 	"github.com/perimeter/perimeter/internal/engine/rules"
 	"github.com/perimeter/perimeter/internal/engine/shell"
@@ -18,7 +19,7 @@ import (
 func init() { register(instructionsCommand) }
 
 func instructionsCommand() *cobra.Command {
-	var harness, root string
+	var name, root string
 	var repairLine, sessionStart bool
 	cmd := &cobra.Command{
 		Use:   "instructions --harness H",
@@ -44,16 +45,16 @@ paths filled in. A harness with no protocol of its own gets the fallback.`,
 				dir = cmp.Or(shell.Checkout(shell.Machine{}, dir), filepath.Dir(file.Path))
 			}
 			judge := &rules.Judge{Set: &file.Compiled.Rules, Root: dir, World: shell.Machine{}}
-			harness, write := protocol.Harness(harness), protocol.Text
+			name, write := harness.UsualName(name), protocol.Text
 			if repairLine {
 				write = protocol.RepairLine
 			}
-			text, err := write(file, harness, judge.Expand)
+			text, err := write(file, name, judge.Expand)
 			if err != nil {
 				return err
 			}
 			if sessionStart {
-				site := supervise.Site{Config: file.Compiled.Supervision, Judge: judge, Harness: harness, Log: func(journal.Entry) {}}
+				site := supervise.Site{Config: file.Compiled.Supervision, Judge: judge, Harness: name, Log: func(journal.Entry) {}}
 				if text = site.Greeting(cmd.Context(), ""); text != "" {
 					text += "\n"
 				}
@@ -62,7 +63,7 @@ paths filled in. A harness with no protocol of its own gets the fallback.`,
 			return err
 		},
 	}
-	harnessFlag(cmd, &harness)
+	harnessFlag(cmd, &name)
 	cmd.Flags().StringVar(&root, "root", "", "the fleet's checkout `DIR` (default: the current one, or else the policy's folder)")
 	cmd.Flags().BoolVar(&repairLine, "repair-line", false, "print only the one-line repair hint")
 	cmd.Flags().BoolVar(&sessionStart, "session-start", false, "run session_start, and print the context that a new session gets")

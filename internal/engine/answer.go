@@ -47,8 +47,9 @@ func (c *checker) answer(read source, send func(harness.Reply)) {
 			within(logDeadline, func() bool { return c.log(h) == nil })
 		}
 		once.Do(func() {
-			send(c.reply(h))
-			c.exit(c.reply(h).Exit)
+			reply := c.reply(h)
+			send(reply)
+			c.exit(reply.Exit)
 		})
 	})
 	defer watchdog.Stop()

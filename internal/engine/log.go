@@ -2,8 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"hash/fnv"
-	"strconv"
 	"time"
 
 	"github.com/perimeter/perimeter/internal/engine/journal"
@@ -27,10 +25,10 @@ func (c *checker) log(h *hearing) error {
 	if p := h.payload; p != nil {
 		e.Harness, e.Session, e.Tool = p.Harness.Name, p.Session, p.Tool
 		if p.Session != "" {
-			e.Call = fingerprint(p.Session, p.CallID, e.Input)
+			e.Call = journal.Fingerprint(p.Session, p.CallID, e.Input)
 		}
 		if p.CallID == "" {
-			e.Guard = fingerprint(c.profile.Name, c.registered(), c.root, c.taskFile)
+			e.Guard = journal.Fingerprint(c.profile.Name, c.registered(), c.root, c.taskFile)
 		}
 	}
 	return c.record(e)
@@ -44,12 +42,4 @@ func (c *checker) record(e journal.Entry) error {
 	}
 	e.Task, e.Profile, e.Harness = c.task().Get("id").Str, c.profile.Name, cmp.Or(e.Harness, c.registered())
 	return journal.Append(home, e)
-}
-
-func fingerprint(parts ...string) string {
-	hash := fnv.New64a()
-	for _, part := range parts {
-		hash.Write([]byte(part + "\x00"))
-	}
-	return strconv.FormatUint(hash.Sum64(), 36)
 }

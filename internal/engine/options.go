@@ -82,9 +82,9 @@ func parseOptions(args []string) (options, error) {
 }
 
 func (o *options) settleHarness() error {
-	switch {
-	case o.harness == "pi-signed":
-		o.harness = "pi"
+	switch usual := harness.UsualName(o.harness); {
+	case usual != o.harness:
+		o.harness = usual
 	case o.harness != "" && harness.Lookup(o.harness) == nil:
 		unknown := o.harness
 		o.harness = ""

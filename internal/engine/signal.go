@@ -111,7 +111,7 @@ func (c *checker) justSignalled(payload []byte) bool {
 		return false
 	}
 	defer file.Close()
-	event := fingerprint(c.taskFile, c.event, string(payload))
+	event := journal.Fingerprint(c.taskFile, c.event, string(payload))
 	last, _ := io.ReadAll(file)
 	if info, err := file.Stat(); err == nil && string(last) == event && time.Since(info.ModTime()) < 3*signalGrace {
 		return true

@@ -64,7 +64,7 @@ func (c *checker) observe(h *hearing) {
 func (c *checker) site(judge *rules.Judge) *supervise.Site {
 	return &supervise.Site{
 		Config: c.policy.Supervision, Judge: judge, Harness: c.registered(), Home: c.home(),
-		Flags: fingerprint(c.root, c.taskFile, c.onError),
+		Flags: journal.Fingerprint(c.root, c.taskFile, c.onError),
 		Log: func(e journal.Entry) {
 			e.Root = judge.Root
 			_ = c.record(e)

@@ -108,3 +108,8 @@ func (f *File) GuardOwnFiles() {
 func (f *File) Tracks(profile string) bool {
 	return slices.ContainsFunc(f.Tracked, func(t Tracked) bool { return t.Profile == profile })
 }
+
+// TracksOn is [File.Tracks] for one harness.
+func (f *File) TracksOn(profile, harness string) bool {
+	return slices.ContainsFunc(f.Tracked, func(t Tracked) bool { return t.Profile == profile && slices.Contains(t.Harnesses, harness) })
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/perimeter/perimeter/internal/engine/shell"
 	"github.com/perimeter/perimeter/internal/engine/supervise"
 	"github.com/perimeter/perimeter/internal/policy"
 	"github.com/perimeter/perimeter/templates"
@@ -18,14 +19,6 @@ const fallback = "unknown"
 
 // Names lists the protocols. The last is for every other harness.
 var Names = []string{"claude", "codex", "cursor", "grok", "opencode", "pi", fallback}
-
-// Harness returns the usual name of a harness that has several.
-func Harness(name string) string {
-	if name == "pi-signed" {
-		return "pi"
-	}
-	return name
-}
 
 // page is what a protocol's template may use.
 type page struct {
@@ -86,7 +79,7 @@ func newPage(file *policy.File, expand func(string) string) (page, error) {
 			return name + "__", name + shellSuffix + "__"
 		}
 		path = supervise.Path(expand, f.Path)
-		return path, supervise.Quote(path)
+		return path, shell.Quote(path)
 	}
 	p := page{Config: c}
 	if c.Setup.Path != "" {
@@ -97,8 +90,6 @@ func newPage(file *policy.File, expand func(string) string) (page, error) {
 		_, word := spell(extension.File, fmt.Sprint("EXTENSION_", i+1), "")
 		p.Extensions = append(p.Extensions, word)
 	}
-	p.Tracked = len(p.Extensions) > 0 && slices.ContainsFunc(file.Tracked, func(t policy.Tracked) bool {
-		return t.Profile == c.Profile && slices.Contains(t.Harnesses, "pi")
-	})
+	p.Tracked = len(p.Extensions) > 0 && file.TracksOn(c.Profile, "pi")
 	return p, nil
 }

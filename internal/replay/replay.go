@@ -68,10 +68,7 @@ func (o *Outcome) Code() string {
 func (o *Outcome) Shown() string {
 	const mostMasked, mostShown = 8 << 10, 400
 	text := journal.Mask(o.Subject[:min(len(o.Subject), mostMasked)])
-	if len(text) > mostShown {
-		text = strings.ToValidUTF8(text[:mostShown], "") + "..."
-	}
-	return strings.Clone(text)
+	return strings.Clone(journal.Clip(text, mostShown))
 }
 
 // Judged is a call with each guard's outcome.

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/perimeter/perimeter/internal/markdown"
 	"github.com/perimeter/perimeter/internal/term"
 )
 
@@ -140,21 +140,16 @@ func (r *Report) WriteText(w io.Writer) {
 
 // WriteMarkdown prints the report as a record for a pull request.
 func (r *Report) WriteMarkdown(w io.Writer) {
-	fmt.Fprintf(w, "## perimeter verify\n\nRun on %s by perimeter %s, %s.\n\n", r.Date, r.Perimeter, r.Platform)
-	for i, row := range r.table() {
-		fmt.Fprintln(w, "| "+strings.ReplaceAll(strings.Join(row, " | "), Fail.cell(), "**"+Fail.cell()+"**")+" |")
-		if i == 0 {
-			fmt.Fprintln(w, strings.Repeat("|---", len(row))+"|")
-		}
+	fmt.Fprintf(w, "## perimeter verify\n\nRun on %s by perimeter %s, %s.\n", r.Date, r.Perimeter, r.Platform)
+	if rows := r.table(); rows != nil {
+		fmt.Fprint(w, strings.ReplaceAll(markdown.Table(rows[0], rows[1:]), Fail.cell(), "**"+Fail.cell()+"**"))
 	}
 	fmt.Fprintln(w)
 	// A harness's output and the names of its tools must stay text.
-	markup := regexp.MustCompile("[\\\\`*_<>\\[\\]&~@#$]")
-	plain := func(text string) string { return markup.ReplaceAllString(term.Escape(text), `\$0`) }
 	for _, h := range r.Harnesses {
-		fmt.Fprintln(w, "-", plain(h.headline()))
+		fmt.Fprintln(w, "-", markdown.Text(h.headline()))
 		for _, remark := range h.remarks() {
-			fmt.Fprintln(w, "  -", plain(strings.TrimSpace(remark.text+" "+remark.line)))
+			fmt.Fprintln(w, "  -", markdown.Text(strings.TrimSpace(remark.text+" "+remark.line)))
 		}
 	}
 }

@@ -65,6 +65,14 @@ func Signal(name string) Moment {
 	return 0
 }
 
+// UsualName returns the name in [Names] of a harness that has several.
+func UsualName(name string) string {
+	if name == "pi-signed" {
+		return "pi"
+	}
+	return name
+}
+
 // Lookup returns the named harness, or nil.
 func Lookup(name string) *Harness {
 	if i := slices.Index(Names[:], name); i >= 0 {

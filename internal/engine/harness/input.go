@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/perimeter/perimeter/internal/engine/rules"
 	"github.com/perimeter/perimeter/internal/engine/shell"
@@ -128,7 +127,7 @@ func (r *reader) command(fields string) string {
 		words := r.texts(name)
 		if r.input.field(name).IsArray() {
 			for i, word := range words {
-				words[i], _ = syntax.Quote(word, syntax.LangBash) // fails on a NUL, which exec refuses too
+				words[i] = shell.Quote(word)
 			}
 		}
 		if len(words) > 0 {

@@ -9,10 +9,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -65,15 +67,15 @@ func Append(home string, e Entry) error {
 	if e.Time.IsZero() {
 		e.Time = time.Now().UTC()
 	}
-	masked := Mask(clip(e.Input, 4*maxText))
+	masked := Mask(Clip(e.Input, 4*maxText))
 	if e.Action == Failure {
-		e.Message = Mask(clip(e.Message, 4*maxText))
+		e.Message = Mask(Clip(e.Message, 4*maxText))
 	} else if masked != e.Input {
 		e.Message = "" // it may quote the call unquoted and expanded, where no mask fits
 	}
 	e.Input = masked
 	for _, text := range [...]*string{&e.Input, &e.Message, &e.Tool, &e.Dir, &e.Session} {
-		*text = clip(*text, maxText)
+		*text = Clip(*text, maxText)
 	}
 
 	file, size, locked, err := openCurrent(home)
@@ -132,7 +134,17 @@ func (e *Entry) outranks(old *Entry) bool {
 	return stricter > 0 || stricter == 0 && old.Task == "" && e.Task != ""
 }
 
-func clip(text string, limit int) string {
+// Fingerprint returns a short name for some texts, such as those of one call.
+func Fingerprint(parts ...string) string {
+	hash := fnv.New64a()
+	for _, part := range parts {
+		hash.Write([]byte(part + "\x00"))
+	}
+	return strconv.FormatUint(hash.Sum64(), 36)
+}
+
+// Clip cuts text to limit bytes, and marks the cut.
+func Clip(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}

@@ -241,3 +241,10 @@ func (w *walker) readDir(dir string) ([]fs.DirEntry, error) {
 	}
 	return entries, err
 }
+
+// Quote makes text one word of bash. Text with a NUL, which no argument or path
+// can hold, gives "".
+func Quote(text string) string {
+	quoted, _ := syntax.Quote(text, syntax.LangBash)
+	return quoted
+}

@@ -101,7 +101,7 @@ func (s *Site) supervisor() *supervisor {
 		id = append(id, value)
 	}
 	if s.Home != "" {
-		c.dir = filepath.Join(s.Home, "supervision", digest(id...))
+		c.dir = filepath.Join(s.Home, "supervision", journal.Fingerprint(id...))
 	}
 	return newSupervisor(s.Config, c, s.Harness, s.number(s.Config.Budget, defaultBudget), s.Judge.Expand, s.Log)
 }

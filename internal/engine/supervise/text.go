@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
+	"github.com/perimeter/perimeter/internal/engine/shell"
 )
 
 const (
@@ -34,12 +34,6 @@ func (c *Config) wrap(m message) string {
 	return strings.NewReplacer("{kind}", m.kind, "{body}", m.text).Replace(c.Envelope)
 }
 
-// Quote makes text one word of bash.
-func Quote(text string) string {
-	quoted, _ := syntax.Quote(text, syntax.LangBash) // fails on NUL alone, which no path holds
-	return quoted
-}
-
 // ArmCommand is the one call by which a model arms the watcher. setup is the
 // setup file as a word of shell.
 func (c *Config) ArmCommand(setup string) string {
@@ -51,7 +45,7 @@ func (c *Config) ArmCommand(setup string) string {
 
 // CheckpointCommand is the call by which a model waits in the foreground.
 func (c *Config) CheckpointCommand(setup string) string {
-	return c.afterSetup(setup, cmp.Or(c.Checkpoint, "perimeter check --profile "+Quote(c.Profile)+" --supervise "+VerbCheckpoint))
+	return c.afterSetup(setup, cmp.Or(c.Checkpoint, "perimeter check --profile "+shell.Quote(c.Profile)+" --supervise "+VerbCheckpoint))
 }
 
 func (c *Config) afterSetup(setup, command string) string {
@@ -83,7 +77,7 @@ func (s *supervisor) repairLine() string {
 }
 
 func (s *supervisor) setupWord() string {
-	return Quote(s.path(s.Setup.Path))
+	return shell.Quote(s.path(s.Setup.Path))
 }
 
 func inBrackets(detail string) string {

@@ -1,11 +1,10 @@
 package supervise
 
 import (
-	"fmt"
-	"hash/fnv"
 	"slices"
-	"strconv"
 	"time"
+
+	"github.com/perimeter/perimeter/internal/engine/journal"
 )
 
 // twinDelay is how long after a hook its twin may start. Some harnesses run
@@ -23,7 +22,7 @@ type hearing struct {
 // gives to each of its registrations: tracked, installed, in the launch arguments.
 // Two events can have equal payloads, but one registration never gets an event twice.
 func (s *supervisor) firstToHear(id, verb, registration string, payload []byte) (first bool) {
-	event := digest(string(payload))
+	event := journal.Fingerprint(string(payload))
 	s.edit(func(l *ledger) {
 		record := l.session(id)
 		h := record.Heard[verb]
@@ -44,13 +43,5 @@ func (s *supervisor) firstToHear(id, verb, registration string, payload []byte) 
 // commands twice, and say where each came from.
 func (s *Site) registration() string {
 	env := s.Judge.World.Getenv
-	return digest(s.Flags, env("COPILOT_HOOK_DIR"), env("GROK_HOOK_NAME"))
-}
-
-func digest(parts ...string) string {
-	hash := fnv.New64a()
-	for _, part := range parts {
-		fmt.Fprint(hash, part, "\x00")
-	}
-	return strconv.FormatUint(hash.Sum64(), 16)
+	return journal.Fingerprint(s.Flags, env("COPILOT_HOOK_DIR"), env("GROK_HOOK_NAME"))
 }
